@@ -1,0 +1,1 @@
+"""Admission, eviction and fleet decisions for Kubernetes, without the server stack."""

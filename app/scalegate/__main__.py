@@ -1,0 +1,4 @@
+from scalegate.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The decision library: pure functions of their inputs, the clock included."""

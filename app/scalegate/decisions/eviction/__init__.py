@@ -1,0 +1,1 @@
+"""May this pod go now? Budgets, zones, partitions and claims."""

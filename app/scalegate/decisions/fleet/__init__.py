@@ -1,0 +1,1 @@
+"""How many game servers should this Fleet have? Agones policies and scaling behaviour."""

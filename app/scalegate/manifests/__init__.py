@@ -1,0 +1,1 @@
+"""Reading YAML, JSON and CRD files, with positions."""

@@ -1,0 +1,1 @@
+"""The fleet policies that leave the process: Webhook and Wasm."""

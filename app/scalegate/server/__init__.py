@@ -1,0 +1,1 @@
+"""The routes: decode, ask the library, encode."""
