@@ -17,6 +17,6 @@ FLAGS = [
     click.Option(
         ["--webhook-configuration"],
         metavar="NAME",
-        help="The ValidatingWebhookConfiguration that calls this server. It tells which namespaces are covered.",
+        help="The ValidatingWebhookConfiguration that calls this server.",
     ),
 ]

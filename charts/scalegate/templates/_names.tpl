@@ -1,0 +1,40 @@
+{{/* Nearly every object has this one name. The limit leaves room for a suffix. */}}
+{{- define "scalegate.name" -}}
+{{- contains "scalegate" .Release.Name | ternary .Release.Name (printf "%s-scalegate" .Release.Name) | replace "." "-" | trunc 52 | trimSuffix "-" -}}
+{{- end }}
+
+{{- define "scalegate.host" -}}
+{{ include "scalegate.name" . }}.{{ .Release.Namespace }}.svc
+{{- end }}
+
+{{- define "scalegate.secretName" -}}
+{{- if eq .Values.certificates.mode "files" -}}
+{{ required "certificates.files.secretName must name a Secret with tls.crt and tls.key" .Values.certificates.files.secretName }}
+{{- else if eq .Values.certificates.mode "certManager" -}}
+{{ include "scalegate.name" . }}-tls
+{{- else -}}
+{{ include "scalegate.name" . }}-keyring
+{{- end -}}
+{{- end }}
+
+{{- define "scalegate.selector" -}}
+app.kubernetes.io/name: scalegate
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "scalegate.labels" -}}
+{{ include "scalegate.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "scalegate.clusterMetadata" -}}
+name: {{ include "scalegate.name" . }}
+labels:
+  {{- include "scalegate.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "scalegate.metadata" -}}
+namespace: {{ .Release.Namespace | quote }}
+{{ include "scalegate.clusterMetadata" . }}
+{{- end }}

@@ -1,0 +1,138 @@
+{{- $ports := dict "https" .Values.port "metrics" .Values.metricsPort }}
+{{- if .Values.fleet.enabled }}{{ $_ := set $ports "fleet" .Values.fleet.port }}{{ end }}
+{{- $numbers := values $ports | toStrings }}
+{{- if ne (len $numbers) (len (uniq $numbers)) }}
+{{- fail "port, metricsPort and fleet.port must differ" }}
+{{- end }}
+{{- $lowestPort := min .Values.port .Values.metricsPort .Values.fleet.port }}
+{{- $mountsCertificate := ne .Values.certificates.mode "selfManaged" }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "scalegate.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      {{- include "scalegate.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "scalegate.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{ toJson . }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ include "scalegate.name" . }}
+      # A Service named scalegate would put SCALEGATE_PORT=tcp://... in the environment, where it is a flag.
+      enableServiceLinks: false
+      # The delay, then the longest that the API server waits for a webhook, then a margin.
+      terminationGracePeriodSeconds: {{ add .Values.shutdownDelaySeconds 35 }}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+        {{- if lt $lowestPort 1024 }}
+        sysctls:
+          - {name: net.ipv4.ip_unprivileged_port_start, value: {{ quote $lowestPort }}}
+        {{- end }}
+      containers:
+        - name: scalegate
+          {{- with .Values.image }}
+          image: {{ .digest | empty | ternary (printf "%s:%s" .repository (.tag | default $.Chart.AppVersion)) (printf "%s@%s" .repository .digest) | quote }}
+          imagePullPolicy: {{ .pullPolicy }}
+          {{- end }}
+          args:
+            {{- include "scalegate.arguments" . | splitList "\n" | toYaml | nindent 12 }}
+          env:
+            # The pod's own address, so that IPv4 and IPv6 clusters both work.
+            - name: SCALEGATE_HOST
+              valueFrom:
+                fieldRef: {fieldPath: status.podIP}
+          ports:
+            {{- range $name, $port := $ports }}
+            - {name: {{ $name }}, containerPort: {{ $port }}}
+            {{- end }}
+          startupProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 2
+            failureThreshold: 60
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources: {{ toJson .Values.resources }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+            {{- if $mountsCertificate }}
+            - {name: tls, mountPath: /etc/scalegate/tls, readOnly: true}
+            {{- end }}
+            {{- if .Values.certificates.clientCAConfigMap }}
+            - {name: clients, mountPath: /etc/scalegate/clients, readOnly: true}
+            {{- end }}
+      volumes:
+        # In memory, since a self-managed key passes through it.
+        - name: tmp
+          emptyDir: {medium: Memory, sizeLimit: 64Mi}
+        {{- if $mountsCertificate }}
+        - name: tls
+          secret: {secretName: {{ include "scalegate.secretName" . | quote }}}
+        {{- end }}
+        {{- with .Values.certificates.clientCAConfigMap }}
+        - name: clients
+          configMap: {name: {{ quote . }}}
+        {{- end }}
+      topologySpreadConstraints:
+        {{- with .Values.topologySpreadConstraints }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        {{- range list "topology.kubernetes.io/zone" "kubernetes.io/hostname" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              {{- include "scalegate.selector" $ | nindent 14 }}
+        {{- end }}
+        {{- end }}
+      {{- range $field := list "affinity" "nodeSelector" "tolerations" "priorityClassName" }}
+      {{- with get $.Values $field }}
+      {{ $field }}: {{ toJson . }}
+      {{- end }}
+      {{- end }}
+      {{- with .Values.image.pullSecrets }}
+      imagePullSecrets: {{ toJson . }}
+      {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "scalegate.metadata" . | nindent 2 }}
+spec:
+  selector:
+    {{- include "scalegate.selector" . | nindent 4 }}
+  ports:
+    {{- range $name, $port := $ports }}
+    - {name: {{ $name }}, port: {{ $port }}, targetPort: {{ $name }}}
+    {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "scalegate.metadata" . | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "scalegate.selector" . | nindent 6 }}

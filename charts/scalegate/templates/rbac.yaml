@@ -1,0 +1,105 @@
+{{- $name := include "scalegate.name" . }}
+{{- $kinds := include "scalegate.kinds" . | fromJsonArray }}
+{{- $selfManaged := eq .Values.certificates.mode "selfManaged" }}
+{{- $warnsOfCoverage := and .Values.eviction.enabled (has "ZoneAwarePodDisruptionBudget" $kinds) }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "scalegate.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "scalegate.clusterMetadata" . | nindent 2 }}
+rules:
+  {{- if .Values.eviction.enabled }}
+  - apiGroups: [rollout-operator.grafana.com]
+    resources: [zoneawarepoddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+  {{- end }}
+  {{- if $warnsOfCoverage }}
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  {{- end }}
+  {{- if has "Scaler" $kinds }}
+  - apiGroups: [autoscaling.stackable.tech]
+    resources: [scalers]
+    verbs: [get]
+  {{- end }}
+  {{- if has "Autoscaler" $kinds }}
+  - apiGroups: [autoscaling.pingcap.com]
+    resources: [autoscalers]
+    verbs: [list, watch]
+  {{- end }}
+  {{- if has "FleetAutoscaler" $kinds }}
+  - apiGroups: [autoscaling.agones.dev]
+    resources: [fleetautoscalers]
+    verbs: [list, watch]
+  {{- end }}
+  {{- if .Values.fleet.enabled }}
+  - apiGroups: [scalegate.io]
+    resources: [fleetpolicies]
+    verbs: [get, list, watch]
+  - apiGroups: [scalegate.io]
+    resources: [fleetpolicies/status]
+    verbs: [patch]
+  - apiGroups: [agones.dev]
+    resources: [fleets]
+    verbs: [get, list, watch]
+  - apiGroups: [agones.dev]
+    resources: [gameservers]
+    verbs: [list, watch]
+  {{- end }}
+  {{- if and $selfManaged (include "scalegate.hasWebhooks" .) }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [{{ $name }}]
+    verbs: [get, list, watch, patch]
+  {{- else if $warnsOfCoverage }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [{{ $name }}]
+    verbs: [list, watch]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- include "scalegate.clusterMetadata" . | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, namespace: {{ .Release.Namespace | quote }}, name: {{ $name }}}
+{{- if $selfManaged }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "scalegate.metadata" . | nindent 2 }}
+rules:
+  # Limited by name, create admits only a server-side apply, which brings the Secret back if it is deleted.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ include "scalegate.secretName" . }}]
+    verbs: [get, list, watch, patch, create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "scalegate.metadata" . | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, namespace: {{ .Release.Namespace | quote }}, name: {{ $name }}}
+{{- end }}

@@ -1,0 +1,135 @@
+image:
+  # Where you pushed the image. A chart from a release has this filled in.
+  repository: scalegate
+  # Defaults to the chart's appVersion. A digest, when given, is used instead.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+replicas: 2
+
+# The TLS port of the container, the Service, the webhooks and the NetworkPolicy.
+# A private GKE control plane reaches only 443 and 10250. On EKS Fargate 10250 is taken: use 8443.
+port: 10250
+
+# Plain HTTP, for /metrics and the probes.
+metricsPort: 9090
+
+# How long a stopping replica goes on serving while the cluster stops sending it requests.
+shutdownDelaySeconds: 5
+
+# The validation door.
+admission:
+  enabled: true
+  # What the API server does when no replica answers: Fail refuses the write, Ignore stores it unchecked.
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  kinds:
+    Autoscaler: true
+    FleetAutoscaler: true
+    FleetPolicy: true
+    Instance: true
+    PriorityExpander: true
+    Scaler: true
+    Scheduler: true
+    ZoneAwarePodDisruptionBudget: true
+  # Rule ids, kinds or "all", to turn down from errors to warnings.
+  warnOnly: []
+  # The tier templates that an Autoscaler may name. Empty accepts any.
+  tierTemplates: []
+
+# The eviction door.
+eviction:
+  enabled: true
+  # When no replica answers: Fail stops drains in covered namespaces, Ignore lets them pass unguarded.
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  # Namespaces labelled scalegate.io/guard=true are covered, unless you list them here or take all.
+  # The release's namespace and kube-system never are.
+  namespaces: []
+  allNamespaces: false
+  # Allow every eviction, with a warning where it would have been refused.
+  observe: false
+  settleSeconds: 40
+  claimSeconds: 120
+  # Also guard the deletion of Ready pods, under budgets annotated scalegate.io/guard-deletes: "true".
+  guardDeletes: false
+  # Users whose deletes always pass. Empty keeps the server's own list.
+  deleteExemptUsers: []
+
+# The fleet door. Agones calls it, and leaves a Fleet alone when no replica answers.
+fleet:
+  enabled: true
+  # Plain HTTP, for the fleet routes alone.
+  port: 8000
+  # Hosts that Webhook and Wasm policies may reach.
+  allowedHosts: []
+
+certificates:
+  # selfManaged, certManager or files.
+  mode: selfManaged
+  selfManaged:
+    # Each is replaced halfway through its life.
+    lifetime: 2160h
+    caLifetime: 87600h
+  certManager:
+    # Your own issuer, as {name, kind}. It must fill in ca.crt. Empty makes a private CA.
+    issuerRef: {}
+  files:
+    # A Secret in the release's namespace with tls.crt and tls.key.
+    secretName: ""
+    # The PEM of its CA.
+    caBundle: ""
+  # A ConfigMap with ca.crt. When set, the TLS port accepts only clients which that CA has certified.
+  clientCAConfigMap: ""
+
+# CRDs to install. All but FleetPolicy belong to other operators. Uninstalling keeps them all.
+crds:
+  Autoscaler: false
+  FleetAutoscaler: false
+  FleetPolicy: true
+  Instance: false
+  PriorityExpander: false
+  Scaler: false
+  Scheduler: false
+  ZoneAwarePodDisruptionBudget: false
+
+# Hold the ServiceAccount to its own pod condition and to caBundle, where the cluster has
+# ValidatingAdmissionPolicy.
+confineAccount: true
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers for each port. An empty list admits everyone.
+  webhookFrom: []
+  fleetFrom:
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: agones-system
+  metricsFrom: []
+
+monitoring:
+  # A ServiceMonitor and a PrometheusRule, for the Prometheus Operator.
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap labelled grafana_dashboard, for Grafana's sidecar.
+  dashboard: false
+  # Added to all three, for the selectors that find them.
+  labels: {}
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 160Mi
+  limits:
+    memory: 1Gi
+
+# Empty spreads the replicas over zones and nodes wherever the scheduler can.
+topologySpreadConstraints: []
+affinity: {}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
+podAnnotations: {}
+podLabels: {}
