@@ -1,0 +1,40 @@
+"""What a policy comes to: a size, or a reason for having none."""
+
+from typing import Literal, NamedTuple
+
+MAX_REPLICAS = 2**31 - 1
+
+Reason = Literal[
+    "schedule-inactive",
+    "invalid-policy",
+    "invalid-fleet",
+    "bad-buffer-size",
+    "fleet-unknown",
+    "key-not-in-template",
+    "key-not-in-status",
+    "zero-template-capacity",
+    "no-room-per-replica",
+    "out-of-range",
+    "host-not-allowed",
+    "remote-failed",
+]
+
+
+class Recommendation(NamedTuple):
+    replicas: int
+    limited: bool
+    """The policy's own minimum or maximum changed the answer."""
+
+
+class NoRecommendation(Exception):
+    """The policy has no answer, so the Fleet should be left alone."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = reason
+        self.message = message
+        self.idle = reason == "schedule-inactive"
+        """Nothing went wrong: it is only outside the policy's hours."""
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,37 @@
+"""One Agones policy on plain JSON: the library's entry point."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from scalegate.decisions.fleet.calls import Call
+from scalegate.decisions.fleet.fleets import Fill, Fleet, Status, read_fills
+from scalegate.decisions.fleet.outcomes import NoRecommendation, Recommendation
+from scalegate.decisions.fleet.policies import propose, read_policy
+from scalegate.decisions.objects import Json
+
+
+def recommend(
+    policy: Json,
+    status: Json,
+    *,
+    now: datetime,
+    template: Json | None = None,
+    game_servers: Sequence[Sequence[int] | None] | None = None,
+) -> Recommendation:
+    """The size that Agones would give a Fleet with this `status`. Raises NoRecommendation.
+
+    Counter and List policies may need `template`, one server's `counters` or `lists`, and `game_servers`,
+    a `[count, capacity]` for each in the order of their removal (None for one that lacks the key).
+    The library calls no one, so Webhook and Wasm policies fail, and a Chain passes over them.
+    """
+    fills = [None if server is None else Fill(*server) for server in game_servers or ()]
+    fleet = Fleet(
+        Status.read(status, "status", "invalid-fleet"),
+        template=None if template is None else read_fills(template, "template"),
+        removable=None if game_servers is None else lambda _: fills,
+    )
+    parsed = read_policy(policy, "policy")
+    refusal = NoRecommendation("host-not-allowed", "only the server runs Webhook and Wasm policies")
+    answers = {leaf.rule: refusal for leaf in parsed.leaves() if isinstance(leaf.rule, Call)}
+    replicas, limited, _ = propose(parsed, fleet, now, answers)
+    return Recommendation(replicas, limited)

@@ -1,0 +1,104 @@
+"""When a Schedule is active."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
+from typing import NamedTuple, Self, TypeVar
+from zoneinfo import ZoneInfo
+
+from scalegate.decisions.durations import parse_duration
+from scalegate.decisions.fleet.cron import Cron, Every, parse_cron
+from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.text import quoted
+from scalegate.decisions.timestamps import parse_time
+
+LEAD = timedelta(seconds=90)
+"""Agones opens each window this long before its cron fires."""
+
+FOREVER = timedelta(days=290 * 365)
+"""What Agones takes an omitted duration to be."""
+
+T = TypeVar("T")
+
+
+class Window(NamedTuple):
+    """None stands for "since always" and "for ever"."""
+
+    opens: datetime | None
+    closes: datetime | None
+
+
+@dataclass(frozen=True, eq=False)
+class Timetable:
+    """A Schedule's `between` and `activePeriod`."""
+
+    start: datetime | None
+    end: datetime | None
+    cron: Cron | Every | None
+    zone: tzinfo
+    duration: timedelta
+
+    @classmethod
+    def parse(cls, schedule: Json) -> Self:
+        """Raises ValueError with a message that starts with the field at fault."""
+        start, end = (_read(schedule, "between", edge, parse_time) for edge in ("start", "end"))
+        cron = _read(schedule, "activePeriod", "startCron", parse_cron)
+        if cron is None:
+            return cls(start, end, None, UTC, FOREVER)
+        zone = _read(schedule, "activePeriod", "timezone", parse_zone) or UTC
+        nanoseconds = _read(schedule, "activePeriod", "duration", parse_duration)
+        duration = FOREVER if nanoseconds is None else timedelta(microseconds=nanoseconds // 1000)
+        return cls(start, end, cron, zone, duration)
+
+    def active(self, now: datetime) -> bool:
+        if (self.start and now < self.start) or (self.end and now > self.end):
+            return False
+        if self.cron is None:
+            return True
+        if isinstance(self.cron, Every):
+            return self.cron.interval < self.duration + LEAD
+        firing = _first_firing(self, (now.timestamp() - self.duration.total_seconds()) // 60)
+        return firing is not None and firing - LEAD < now
+
+    def windows(self, now: datetime) -> Iterator[Window]:
+        """The windows that have not closed yet, one for each firing, in order. There may be no last one."""
+        since = max(now, self.start or now)
+        if since.year >= datetime.max.year - 300 or (self.end and self.end < since):  # noqa: DTZ901
+            return
+        if not isinstance(self.cron, Cron) or self.duration == FOREVER:
+            if self.active(since):
+                yield Window(self.start, self.end)
+            return
+        firing: datetime | None = since.astimezone(UTC) - self.duration
+        while firing and self.duration > -LEAD and (firing := self.cron.next_after(firing, self.zone)):
+            opens, closes = firing - LEAD, firing + self.duration
+            if self.end and opens >= self.end:
+                return
+            yield Window(max(opens, self.start or opens), min(closes, self.end or closes))
+
+
+@lru_cache(maxsize=4096)
+def _first_firing(timetable: Timetable, after_minute: float) -> datetime | None:
+    """Firings fall on whole minutes, so one search serves every question in the same minute."""
+    assert isinstance(timetable.cron, Cron)
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(minutes=after_minute)
+    return timetable.cron.next_after(moment, timetable.zone)
+
+
+def parse_zone(name: str) -> tzinfo:
+    """An IANA time zone. `Local` is UTC, as it is in Agones's container. Raises ValueError."""
+    if name in ("", "Local"):
+        return UTC
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError, TypeError, RecursionError):
+        raise ValueError(f"{quoted(name)} is not a time zone; use an IANA name like Europe/Paris") from None
+
+
+def _read(schedule: Json, block: str, field: str, parse: Callable[[str], T]) -> T | None:
+    text = dig(schedule, block, field)
+    try:
+        return None if text in (None, "") else parse(str(text))
+    except ValueError as error:
+        raise ValueError(f"{block}.{field}: {error}") from None

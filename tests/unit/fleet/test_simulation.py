@@ -1,0 +1,47 @@
+"""The closed loop."""
+
+import pytest
+
+from scalegate.decisions.fleet.simulation import Sample, Setup, simulate
+from tests.unit.fleet.scenario import buffer, counter, policy_of, slow_down
+
+
+def run(policy, *points, **setup):
+    return simulate(policy, [Sample(*point) for point in points], Setup(**setup))
+
+
+def test_a_steady_load_costs_its_buffer_and_nothing_else():
+    result = run(policy_of(buffer(2)), (0, 10), (7200, 10))
+    assert (result.server_hours, result.seconds_short) == (pytest.approx(24), 0)
+    assert (result.scale_ups, result.scale_downs) == (0, 0)
+
+
+def test_a_jump_is_short_until_enough_servers_have_started():
+    """The policy sees only the servers in use, so it climbs by one buffer for each sync and start-up."""
+    result = run(policy_of(buffer(5)), (0, 10), (100, 24), (600, 24), sync_seconds=30, startup_seconds=45)
+    assert result.replicas == [(0, 15), (120, 20), (180, 25), (240, 29)]
+    assert result.shortages == [(100, 225)]
+
+
+def test_a_window_saves_a_restart_and_costs_server_hours():
+    dip = (0, 20), (300, 5), (420, 20), (3600, 20)
+    plain, held = run(policy_of(buffer(3)), *dip), run(policy_of(buffer(3), behavior=slow_down(300)), *dip)
+    assert (plain.scale_downs, plain.seconds_short) == (1, 240)
+    assert (held.scale_downs, held.seconds_short, held.server_hours) == (0, 0, pytest.approx(23))
+    assert plain.server_hours < 23
+
+
+def test_allocated_servers_survive_a_lower_maximum():
+    result = run(policy_of(buffer(2), maxReplicas=4), (0, 10), (3600, 10))
+    assert (result.server_hours, result.seconds_short) == (pytest.approx(10), 0)
+
+
+@pytest.mark.parametrize("kind", ["Counter", "List"])
+def test_players_fill_servers_of_a_given_capacity(kind):
+    result = run(policy_of(counter(20, kind=kind)), (0, 95), (60, 30), (120, 30), capacity=10)
+    assert result.replicas == [(0, 12), (60, 5)]
+
+
+def test_failures_are_counted_and_leave_the_fleet_alone():
+    result = run(policy_of(buffer("lots")), (0, 10), (90, 3))
+    assert (result.replicas, list(result.failures.values())) == ([(0, 10)], [3])
