@@ -1,0 +1,90 @@
+"""Makes the calls that a FleetPolicy says it needs, and hands it the answers."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+
+from scalegate.decisions.fleet.calls import Call, Unanswered, Wasm
+from scalegate.decisions.fleet.decision import FleetPolicy, Want
+from scalegate.decisions.fleet.fleets import Fleet
+from scalegate.decisions.fleet.outcomes import NoRecommendation
+from scalegate.decisions.fleet.policies import Answer
+from scalegate.decisions.objects import Json
+from scalegate.remote.fetch import fetch
+from scalegate.remote.hosts import HostList, origin
+from scalegate.remote.modules import Modules
+from scalegate.remote.reviews import forward, read_reply
+from scalegate.remote.sandbox import MAX_REPLY_BYTES
+from scalegate.remote.workers import WASM_PROCESSES, Workers
+
+CALL_SECONDS = 5.0
+ALL_CALLS_SECONDS = 11.0
+"""Agones waits 15 s. What is left is for the rest of a Chain and for writing the history."""
+MAX_CALLS_PER_NAMESPACE = 64
+MAX_CALLS = 256
+
+
+class Caller:
+    def __init__(
+        self,
+        allowed_hosts: Iterable[str] = (),
+        call_seconds: float = CALL_SECONDS,
+        wasm_processes: int = WASM_PROCESSES,
+    ) -> None:
+        self._hosts = HostList(allowed_hosts)
+        self._call_seconds = call_seconds
+        self._modules = Modules()
+        self._workers = Workers(wasm_processes)
+        self._in_flight: Counter[str] = Counter()
+
+    async def want(self, policy: FleetPolicy, fleet: Fleet, now: datetime, request: Json) -> Want:
+        """`request` is Agones's, which the calls pass on. Raises NoRecommendation."""
+        answers: dict[Call, int | NoRecommendation | None] = {}
+        deadline = None
+        while True:
+            try:
+                return policy.want(fleet, now, answers)
+            except Unanswered as unanswered:
+                calls = unanswered.calls
+            clock = asyncio.get_running_loop().time()
+            deadline = deadline or clock + ALL_CALLS_SECONDS
+            seconds = min(self._call_seconds, deadline - clock)
+            replies = await asyncio.gather(*(self._answer(call, request, seconds) for call in calls))
+            answers.update(zip(calls, replies, strict=True))
+
+    async def tidy(self) -> None:
+        """Let go of the modules and processes that are no longer used."""
+        self._modules.expire()
+        await self._workers.retire()
+
+    async def close(self) -> None:
+        await self._workers.close()
+
+    async def _answer(self, call: Call, request: Json, seconds: float) -> Answer:
+        namespace = request["namespace"]
+        if self._in_flight[namespace] >= MAX_CALLS_PER_NAMESPACE or self._in_flight.total() >= MAX_CALLS:
+            return NoRecommendation("remote-failed", "too many Webhook and Wasm calls are in flight")
+        self._in_flight += Counter([namespace])
+        try:
+            return await self._ask(call, request, seconds)
+        except NoRecommendation as failure:
+            return failure
+        finally:
+            self._in_flight -= Counter([namespace])
+
+    async def _ask(self, call: Call, request: Json, seconds: float) -> int | None:
+        url = self._hosts.check((call.source if isinstance(call, Wasm) else call).address)
+        sender = f"the Wasm module from {origin(url)}" if isinstance(call, Wasm) else origin(url)
+        if seconds <= 0:
+            raise NoRecommendation("remote-failed", f"no time was left to ask {sender}")
+        try:
+            async with asyncio.timeout(seconds):
+                if isinstance(call, Wasm):
+                    module = await self._modules.get(call, url)
+                    reply = await self._workers.call(module, call, forward(request), request["namespace"])
+                else:
+                    reply = await fetch(url, call.ca_bundle, MAX_REPLY_BYTES, forward(request))
+        except TimeoutError:
+            raise NoRecommendation("remote-failed", f"{sender} did not answer in {seconds:.3g}s") from None
+        return read_reply(reply, sender)
