@@ -1,0 +1,123 @@
+"""The findings for a person, for a script, for code scanning and for GitHub Actions."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import quote
+
+import click
+
+from scalegate.cli.check.survey import Located, Outcome
+from scalegate.decisions.admission.kinds import all_rules
+from scalegate.decisions.admission.stages import STAGE_RULES
+from scalegate.decisions.objects import Json
+from scalegate.decisions.text import printable, shorten
+
+_COLOURS = {"error": "red", "warning": "yellow"}
+_GITHUB_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+
+
+def summary(outcome: Outcome) -> str:
+    checked = f"{_counted(outcome.checked, 'object')} checked" if outcome.checked else "nothing was checked"
+    if skipped := outcome.skipped.total():
+        kinds = shorten(", ".join(kind for kind, _ in outcome.skipped.most_common()), 60)
+        checked += f", {skipped:,} of other kinds skipped ({_inert(kinds)})"
+    if outcome.checked or outcome.findings:
+        errors, warnings = outcome.count("error"), outcome.count("warning")
+        return f"{checked}: {_counted(errors, 'error')}, {_counted(warnings, 'warning')}"
+    return checked if skipped else f"{checked}: found no objects"
+
+
+def _text(outcome: Outcome) -> str:
+    return "\n".join(map(_paragraph, outcome.findings))
+
+
+def _paragraph(located: Located) -> str:
+    finding = located.finding
+    place = click.style(f"{_inert(located.file.name)}:{located.line}:", bold=True)
+    severity = click.style(f"{finding.severity}:", fg=_COLOURS[finding.severity], bold=True)
+    about = ", ".join(filter(None, (shorten(located.subject, 120), f"rule {finding.rule}")))
+    lines = [
+        f"{place} {severity} {_inert(_sentence(located))}",
+        f"{located.line:>6} | {_inert(shorten(located.source, 160))}" * bool(located.source),
+        click.style(f"{'=':>8} {_inert(about)}", dim=True),
+    ]
+    return "\n".join(filter(None, lines)) + "\n"
+
+
+def _json(outcome: Outcome) -> str:
+    findings = [
+        {
+            "file": located.file.name,
+            "line": located.line,
+            "kind": located.kind,
+            "name": located.name,
+            "path": located.finding.path,
+            "severity": located.finding.severity,
+            "rule": located.finding.rule,
+            "message": located.finding.message,
+        }
+        for located in outcome.findings
+    ]
+    return json.dumps({"objects": outcome.checked, "findings": findings}, indent=2)
+
+
+def _sarif(outcome: Outcome) -> str:
+    statements = {rule.id: rule.statement for rules in (STAGE_RULES, all_rules()) for rule in rules.values()}
+    used = sorted({located.finding.rule for located in outcome.findings})
+    rules = [{"id": rule, "shortDescription": {"text": statements.get(rule, rule)}} for rule in used]
+    run = {
+        "tool": {"driver": {"name": "scalegate", "rules": rules}},
+        "results": list(map(_result, outcome.findings)),
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _result(located: Located) -> Json:
+    path = Path(located.file.name)
+    uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path))
+    region = {"startLine": located.line, "snippet": {"text": shorten(located.source, 160)}}
+    # In a SARIF message, [text](target) would be a link.
+    message = f"{located.subject}: {_sentence(located)}".removeprefix(": ").replace("](", "] (")
+    return {
+        "ruleId": located.finding.rule,
+        "level": located.finding.severity,
+        "message": {"text": printable(message)},
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
+    }
+
+
+def _github(outcome: Outcome) -> str:
+    return "\n".join(map(_annotation, outcome.findings))
+
+
+def _annotation(located: Located) -> str:
+    title = f"{shorten(located.subject, 120)} ({located.finding.rule})".strip()
+    file, title = (printable(value).translate(_GITHUB_PROPERTY) for value in (located.file.name, title))
+    message = printable(_sentence(located)).replace("%", "%25")
+    return f"::{located.finding.severity} file={file},line={located.line},title={title}::{message}"
+
+
+def _sentence(located: Located) -> str:
+    finding = located.finding
+    return f"{shorten(finding.path, 200)}: {finding.message}" if finding.steps else finding.message
+
+
+def _inert(text: str) -> str:
+    """Users' text that neither a terminal nor a CI runner will take for a command."""
+    text = printable(text).replace("##[", "## [")
+    return f"./{text}" if text.lstrip().startswith("::") else text
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+REPORTS: dict[str, Callable[[Outcome], str]] = {
+    "text": _text,
+    "json": _json,
+    "sarif": _sarif,
+    "github": _github,
+}
