@@ -3,6 +3,7 @@
 An alias shares its anchor's value, so nothing is expanded here and an alias bomb is refused by arithmetic.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -21,6 +22,13 @@ MAX_EXPANSION = 100
 
 _TOO_DEEP = f"nesting is deeper than {MAX_NESTING} levels"
 _TOO_WIDE = f"aliases expand to more than {MAX_EXPANSION} times the file's own size"
+_SLIPS = {
+    r"^ *\t": "a tab indents a line here; use spaces",
+    r"^ *\xa0|:\xa0": "a no-break space (U+00A0) stands here or just above; use a plain space",
+    r"^```": "this is a Markdown fence; remove it",
+    r"^ *//": "// starts no comment; use #",
+    r"(^ *|: )\{\{": "this looks like a {{ template }}; render it first",
+}
 
 
 class Malformed(Exception):
@@ -61,11 +69,20 @@ def trees(text: str) -> Iterator[Tree]:
         yield from _Builder(text).trees()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-        raise Malformed(line, f"not valid YAML: {error.problem}{context}") from None
+        raise Malformed(line, f"not valid YAML: {_cause(error, text, line)}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise Malformed(line, f"not valid YAML: {error.reason} (U+{error.character:04X})") from None
+
+
+def _cause(error: yaml.MarkedYAMLError, text: str, line: int) -> str:
+    """libyaml's words for a fault, or plainer ones where the lines around it show a common slip."""
+    nearby = "\n".join(text.split("\n", line)[max(line - 3, 0) : line])
+    for sign, cause in _SLIPS.items():
+        if re.search(sign, nearby, re.MULTILINE):
+            return cause
+    began = error.context_mark.line + 1 if error.context_mark else line
+    return f"{error.problem}" + f" {error.context} from line {began}" * (began != line)
 
 
 class _Builder:

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from scalegate.cli.check import check
 from scalegate.cli.check.progress import Progress
+from scalegate.cli.check.reports import REPORTS
 from scalegate.decisions.errors import InputError
 from tests.unit.schema.widgets import INTEGER, crd, widget
 
@@ -99,7 +100,7 @@ def test_github_annotations_escape_their_separators():
     )
 
 
-@pytest.mark.parametrize("output", ["text", "github", "json", "sarif"])
+@pytest.mark.parametrize("output", REPORTS)
 def test_users_text_cannot_forge_a_line_or_drive_a_terminal(output):
     forged = r'"x\n::notice::forged\r\e[2J"'
     text = SCALER.replace("workers", forged) + f"{forged}: 1\n---\nkind: {forged}\n"
@@ -110,6 +111,11 @@ def test_users_text_cannot_forge_a_line_or_drive_a_terminal(output):
     assert not any(
         line.lstrip().removeprefix("\x1b[1m").startswith("::notice") for line in printed.splitlines()
     )
+
+
+def test_a_huge_name_or_line_is_not_repeated_in_every_finding():
+    text = json.dumps(yaml.safe_load(SCALER) | {"metadata": {"name": "a" * 100_000}})
+    assert all(len(run("-o", output, "-", stdin=text).stdout) < 3000 for output in REPORTS)
 
 
 def test_helm_output_on_standard_input_skips_and_counts_other_kinds():

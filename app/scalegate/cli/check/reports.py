@@ -37,10 +37,10 @@ def _paragraph(located: Located) -> str:
     finding = located.finding
     place = click.style(f"{_inert(located.file.name)}:{located.line}:", bold=True)
     severity = click.style(f"{finding.severity}:", fg=_COLOURS[finding.severity], bold=True)
-    about = ", ".join(filter(None, (shorten(located.subject, 120), f"rule {finding.rule}")))
+    about = ", ".join(filter(None, (located.subject, f"rule {finding.rule}")))
     lines = [
         f"{place} {severity} {_inert(_sentence(located))}",
-        f"{located.line:>6} | {_inert(shorten(located.source, 160))}" * bool(located.source),
+        f"{located.line:>6} | {_inert(located.source)}" * bool(located.source),
         click.style(f"{'=':>8} {_inert(about)}", dim=True),
     ]
     return "\n".join(filter(None, lines)) + "\n"
@@ -78,7 +78,7 @@ def _sarif(outcome: Outcome) -> str:
 def _result(located: Located) -> Json:
     path = Path(located.file.name)
     uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path))
-    region = {"startLine": located.line, "snippet": {"text": shorten(located.source, 160)}}
+    region = {"startLine": located.line, "snippet": {"text": located.source}}
     # In a SARIF message, [text](target) would be a link.
     message = f"{located.subject}: {_sentence(located)}".removeprefix(": ").replace("](", "] (")
     return {
@@ -94,7 +94,7 @@ def _github(outcome: Outcome) -> str:
 
 
 def _annotation(located: Located) -> str:
-    title = f"{shorten(located.subject, 120)} ({located.finding.rule})".strip()
+    title = f"{located.subject} ({located.finding.rule})".strip()
     file, title = (printable(value).translate(_GITHUB_PROPERTY) for value in (located.file.name, title))
     message = printable(_sentence(located)).replace("%", "%25")
     return f"::{located.finding.severity} file={file},line={located.line},title={title}::{message}"

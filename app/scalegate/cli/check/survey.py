@@ -12,6 +12,7 @@ from scalegate.decisions.admission.pipeline import Options, admit, turned_down
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.text import shorten
 from scalegate.manifests.documents import Document, Unreadable, decode, scan
 
 
@@ -35,20 +36,21 @@ class Located:
 
     @property
     def kind(self) -> str:
-        return str(self.obj.get("kind") or "")
+        return shorten(str(self.obj.get("kind") or ""))
 
     @property
     def name(self) -> str:
-        return _metadata(self.obj, "name") or _metadata(self.obj, "generateName")
+        return shorten(_metadata(self.obj, "name") or _metadata(self.obj, "generateName"), 253)
 
     @property
     def subject(self) -> str:
         """Such as `Scaler trino/workers`."""
-        return f"{self.kind} {'/'.join(filter(None, (_metadata(self.obj, 'namespace'), self.name)))}".strip()
+        namespace = shorten(_metadata(self.obj, "namespace"))
+        return f"{self.kind} {'/'.join(filter(None, (namespace, self.name)))}".strip()
 
     @property
     def source(self) -> str:
-        return "".join(self.file.lines[self.line - 1 : self.line]).rstrip()
+        return shorten("".join(self.file.lines[self.line - 1 : self.line]), 160).rstrip()
 
 
 @dataclass

@@ -1,0 +1,168 @@
+"""Running each rule of a schema on the values that it guards."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from scalegate.decisions.admission.cel.runtime import RuleError, evaluate
+from scalegate.decisions.admission.cel.values import (
+    CannotRun,
+    aligned,
+    revival,
+    spellings,
+    unread_fields,
+    view,
+)
+from scalegate.decisions.admission.findings import Finding, Key, Steps
+from scalegate.decisions.admission.schema.structure import Schema
+from scalegate.decisions.admission.schema.walk import item_key
+from scalegate.decisions.admission.wording import shown
+from scalegate.decisions.objects import Json
+from scalegate.decisions.text import printable, quoted, shorten
+
+_LITERAL = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|//.*""")
+_PATH_STEP = re.compile(r"\.([^.\[]+)|\['((?:\\.|[^'\\])*)'\]")
+_MISSHAPEN = {"schema/type", "schema/required", "schema/enum", "schema/format", "schema/length"}
+
+
+def violations(schema: Schema, obj: Json, old: Json | None, faults: list[Finding]) -> list[Finding]:
+    """What the rules find in objects that the schema stage has conformed, given that stage's `faults`."""
+    misshapen = {
+        fault.steps[:length]
+        for fault in faults
+        if fault.rule in _MISSHAPEN
+        for length in range(len(fault.steps) + 1)
+    }
+    findings: list[Finding] = []
+
+    def visit(node: _Node, value: Any, old: Any, steps: Steps) -> None:
+        if node.rules and steps in misshapen:
+            findings.append(Finding("cel/not-run", "warning", steps, "fix the schema's findings here first"))
+        elif node.rules:
+            findings.extend(node.apply(value, old, steps))
+        for step, child, item, former in node.below(value, old):
+            if item is not None:
+                visit(child, item, former, (*steps, step))
+
+    visit(_compiled(schema), obj, old, ())
+    return findings
+
+
+class _Node:
+    """A schema's node that has rules at or below it."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self.rules = [_Validation(schema, entry) for entry in schema.rules]
+        self.fields = {name: _Node(child) for name, child in schema.properties.items() if child.has_rules}
+        member = schema.values or schema.items
+        self.member = _Node(member) if member and member.has_rules else None
+        self.unread = unread_fields(schema, " ".join(rule.code for rule in self.rules))
+
+    def below(self, value: Any, old: Any) -> list[tuple[str | int, "_Node", Any, Any]]:
+        """Each part of a value that has rules, with its step, its node and its former self."""
+        if isinstance(value, dict):
+            before = old if isinstance(old, dict) else {}
+            if self.member:
+                return [(Key(key), self.member, item, before.get(key)) for key, item in value.items()]
+            return [(name, node, value.get(name), before.get(name)) for name, node in self.fields.items()]
+        if not (self.member and isinstance(value, list)):
+            return []
+        # Only in a map list does an item have a former self.
+        keyed = self.schema.list_keys and isinstance(old, list)
+        former = {item_key(self.schema, item): item for item in old} if keyed else {}
+        return [
+            (index, self.member, item, former.get(item_key(self.schema, item)) if former else None)
+            for index, item in enumerate(value)
+        ]
+
+    def apply(self, value: Any, old: Any, steps: Steps) -> Iterator[Finding]:
+        variables: Json = {}
+        for rule in self.rules:
+            if rule.transition and old is None and not rule.optional_old:
+                continue
+            try:
+                if not variables:
+                    variables["self"] = view(self.schema, value, self.unread)
+                if rule.transition and old is not None and "oldSelf" not in variables:
+                    variables["oldSelf"] = view(self.schema, aligned(self.schema, old, value), self.unread)
+                if rule.evaluate(rule.expression, variables) is not True:
+                    yield Finding(
+                        "cel/rule", "error", steps + rule.field_path, rule.explain(value, variables)
+                    )
+            except (CannotRun, ValueError) as reason:
+                yield Finding("cel/not-run", "warning", steps, f"{rule} was not run: {_brief(reason)}")
+            except RuleError as reason:
+                yield Finding("cel/rule", "error", steps, f"{rule} fails on this value: {_brief(reason)}")
+
+
+_compiled = cache(_Node)
+
+
+class _Validation:
+    """One entry of x-kubernetes-validations."""
+
+    def __init__(self, schema: Schema, entry: Json) -> None:
+        self.schema = schema
+        self.expression: str = entry["rule"]
+        self.message = printable(str(entry.get("message") or "").strip())
+        self.message_expression = str(entry.get("messageExpression") or "")
+        self.optional_old = bool(entry.get("optionalOldSelf"))
+        self.field_path: Steps = tuple(
+            name or Key(re.sub(r"\\(.)", r"\1", key))
+            for name, key in _PATH_STEP.findall(str(entry.get("fieldPath")))
+        )
+        self.code = f"{_code(self.expression)} {_code(self.message_expression)}"
+        self.words = frozenset(re.findall(r"\w+", self.code))
+        self.transition = bool(re.search(r"\boldSelf\b", _code(self.expression)))
+        self.sources: dict[tuple[str, bool], str] = {}
+
+    def __str__(self) -> str:
+        return f"the rule {quoted(' '.join(self.expression.split()))}"
+
+    def evaluate(self, expression: str, variables: Json) -> Any:
+        key = expression, "oldSelf" in variables
+        if key not in self.sources:
+            self.sources[key] = self.bound(*key)
+        return evaluate(self.sources[key], variables)
+
+    def bound(self, expression: str, has_old: bool) -> str:
+        """The expression, with its variables rebound to what Python cannot hand the runtime."""
+        bindings = {"self": revival(self.schema, "self", self.words)}
+        if self.transition:
+            old = revival(self.schema, "oldSelf", self.words)
+            optional = f"optional.of({old})" if has_old else "optional.none()"
+            bindings["oldSelf"] = optional if self.optional_old else old
+        for name, value in bindings.items():
+            if value != name:
+                expression = f"[{value}].map({name}, {expression}\n)[0]"
+        return expression
+
+    def explain(self, value: Any, variables: Json) -> str:
+        """The CRD's own message. A fixed one is followed by the values that the rule names."""
+        if self.message_expression:
+            with suppress(CannotRun, RuleError):
+                message = self.evaluate(self.message_expression, variables)
+                if isinstance(message, str) and message.strip() and "\n" not in message:
+                    return _brief(message.strip())
+        if isinstance(value, dict):
+            culprits = [
+                f"{name} is {shown(value[name])}"
+                for name in self.schema.properties
+                if isinstance(value.get(name), str | int | float) and self.words.intersection(spellings(name))
+            ]
+        else:
+            culprits = [] if isinstance(value, list) else [f"it is {shown(value)}"]
+        message = self.message or f"breaks {self}"
+        return f"{message} ({', '.join(culprits)})" if culprits else message
+
+
+def _code(expression: str) -> str:
+    """An expression without its strings and comments."""
+    return _LITERAL.sub(" ", expression)
+
+
+def _brief(reason: object) -> str:
+    return printable(shorten(str(reason), 500))

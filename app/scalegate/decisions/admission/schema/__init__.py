@@ -1,0 +1,1 @@
+"""The schema stage: what the API server does with a CRD's structural schema."""

@@ -1,0 +1,124 @@
+"""The keywords that bear on one value, each compiled to a function that says what is wrong with it."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Sized
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from scalegate.decisions.admission.schema.formats import FORMATS
+from scalegate.decisions.admission.wording import advice, shown
+from scalegate.decisions.objects import Json
+from scalegate.decisions.patterns import compile_pattern
+from scalegate.decisions.text import printable, quoted
+
+
+class Constraint(NamedTuple):
+    rule: str
+    types: tuple[type, ...]
+    complaint: Callable[[Any], str | None]
+
+
+_ANY = (dict, list, str, int, float, bool, type(None))
+_NUMBERS = (int, float)
+_SIZES = ((str, "Length", "characters"), (list, "Items", "items"), (dict, "Properties", "entries"))
+_WIDTHS: dict[str, Json] = {
+    "int32": {"minimum": -(2**31), "maximum": 2**31 - 1},
+    "float": {"minimum": -3.4e38, "maximum": 3.4e38},
+}
+
+
+def constraints(node: Json) -> Iterator[Constraint]:
+    if node.get("enum"):
+        yield Constraint("schema/enum", _ANY, _among(node["enum"]))
+    if "minimum" in node or "maximum" in node:
+        yield Constraint("schema/range", _NUMBERS, _bounded(node))
+    # API servers up to 1.34 store a number that is too wide for its format.
+    if width := {
+        end: edge for end, edge in _WIDTHS.get(node.get("format", ""), {}).items() if end not in node
+    }:
+        yield Constraint("decoding/unfit-value", _NUMBERS, _bounded(width))
+    if "multipleOf" in node:
+        yield Constraint("schema/range", _NUMBERS, _multiple_of(node["multipleOf"]))
+    for kind, keyword, unit in _SIZES:
+        least, most = node.get(f"min{keyword}", 0), node.get(f"max{keyword}", math.inf)
+        if least or most < math.inf:
+            yield Constraint("schema/length", (kind,), _sized(least, most, unit))
+    if node.get("pattern"):
+        yield Constraint("schema/pattern", (str,), _matching(node["pattern"]))
+    if known := FORMATS.get(node.get("format", "").replace("-", "")):
+        yield Constraint(
+            "schema/format",
+            (str,),
+            lambda text: None if known.holds(text) else f"{quoted(text)} is not {known.wanted}",
+        )
+
+
+def identity(value: object) -> object:
+    """A hashable stand-in that is equal where the JSON values are. In Python alone, true equals 1."""
+    return json.dumps(value, sort_keys=True).encode() if isinstance(value, dict | list | bool) else value
+
+
+def _among(choices: list[Any]) -> Callable[[Any], str | None]:
+    allowed = {identity(choice) for choice in choices if choice is not None}
+    names = [choice if isinstance(choice, str) else json.dumps(choice) for choice in choices]
+    return lambda value: (
+        None if identity(value) in allowed else f"{shown(value)} is not allowed; {advice(str(value), names)}"
+    )
+
+
+def _bounded(node: Json) -> Callable[[float], str | None]:
+    low, high = node.get("minimum", -math.inf), node.get("maximum", math.inf)
+    open_low, open_high = node.get("exclusiveMinimum"), node.get("exclusiveMaximum")
+
+    def complaint(number: float) -> str | None:
+        if number < low or (open_low and number == low):
+            return f"{number} is too small; use {f'more than {low}' if open_low else f'{low} or more'}"
+        if number > high or (open_high and number == high):
+            return f"{number} is too large; use {f'less than {high}' if open_high else f'{high} or less'}"
+        return None
+
+    return complaint
+
+
+def _multiple_of(factor: float) -> Callable[[float], str | None]:
+    if factor <= 0:
+        raise ValueError(f"multipleOf is {factor}, but must be above 0")
+
+    def complaint(number: float) -> str | None:
+        slack = 0 if isinstance(factor, int) else 1e-9 * abs(number)
+        return (
+            None
+            if min(number % factor, -number % factor) <= slack
+            else f"{number} is not a multiple of {factor}"
+        )
+
+    return complaint
+
+
+def _sized(least: int, most: float, unit: str) -> Callable[[Sized], str | None]:
+    def complaint(value: Sized) -> str | None:
+        if least <= len(value) <= most:
+            return None
+        if not value and least == 1:
+            return "must not be empty"
+        subject = f"{quoted(value)} has" if isinstance(value, str) else "has"
+        wanted = f"at least {least}" if len(value) < least else f"at most {most}"
+        return f"{subject} {len(value)} {unit}; use {wanted}"
+
+    return complaint
+
+
+def _matching(pattern: str) -> Callable[[str], str | None]:
+    regex = compile_pattern(pattern)
+
+    def complaint(text: str) -> str | None:
+        return (
+            None
+            if regex.search(text.encode(errors="replace"))
+            else f"{quoted(text)} must match {printable(pattern)}"
+        )
+
+    # A call into RE2 costs as much as the rest of a small object's schema, and short values recur.
+    remembered = lru_cache(maxsize=256)(complaint)
+    return lambda text: remembered(text) if len(text) <= 64 else complaint(text)

@@ -1,0 +1,29 @@
+"""Phrases that the messages of the schema and CEL stages share."""
+
+import difflib
+import json
+from collections.abc import Collection
+
+from scalegate.decisions.text import quoted
+
+
+def shown(value: object) -> str:
+    """A JSON value in a message. Only strings get quotes, so that "3" and 3 can be told apart."""
+    if isinstance(value, str):
+        return quoted(value)
+    if isinstance(value, dict | list):
+        return "a map" if isinstance(value, dict) else "a list"
+    return json.dumps(value, default=str)
+
+
+def closest(word: str, choices: Collection[str], cutoff: float = 0.7) -> str | None:
+    by_lower = {choice.lower(): choice for choice in choices}
+    matches = difflib.get_close_matches(word[:100].lower(), by_lower, n=1, cutoff=cutoff)
+    return by_lower[matches[0]] if matches else None
+
+
+def advice(word: str, choices: Collection[str]) -> str:
+    """The fix for a word that is not among the choices."""
+    if match := closest(word, choices):
+        return f"did you mean {quoted(match)}?"
+    return f"use one of {', '.join(choices)}" if len(choices) > 1 else f"use {', '.join(choices)}"
