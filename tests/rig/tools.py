@@ -19,7 +19,12 @@ def tool(name):
 async def install():
     import rattler
 
-    specs = [f"kubernetes-server {KUBERNETES}.*", f"kubernetes-client {KUBERNETES}.*", "etcd", "kubernetes-helm 4.*"]
+    specs = [
+        f"kubernetes-server {KUBERNETES}.*",
+        f"kubernetes-client {KUBERNETES}.*",
+        "etcd",
+        "kubernetes-helm 4.*",
+    ]
     records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, target_prefix=PREFIX, show_progress=False)
 

@@ -1,0 +1,64 @@
+"""Builds the server's parts from the flags, and runs them."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import aclosing
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from fastapi import APIRouter
+
+from scalegate.cli import connection
+from scalegate.cli.serve import tls
+from scalegate.cluster.source import Source
+from scalegate.decisions.errors import InputError
+from scalegate.server.app import create_app, metrics_router
+from scalegate.server.door import Door, Service
+from scalegate.server.listeners import Lifecycle, Listener
+from scalegate.server.telemetry import Telemetry
+from scalegate.server.tls import Tls, TlsSettings
+
+T = TypeVar("T")
+Flags = Mapping[str, Any]
+
+DOORS = ("admission", "eviction", "fleet")
+PART_FLAGS = [*connection.FLAGS, *tls.FLAGS]
+
+log = logging.getLogger(__name__)
+
+
+def _settings(cls: type[T], flags: Flags) -> T:
+    return cls(**{field.name: flags[field.name] for field in fields(cls)})  # type: ignore[arg-type]
+
+
+def _doors(source: Source, flags: Flags, telemetry: Telemetry, services: list[Service]) -> dict[str, Door]:
+    doors: dict[str, Door] = {}
+    return doors
+
+
+async def run_server(flags: Flags) -> None:
+    if flags["fleet_port"] and "fleet" not in flags["door"]:
+        raise InputError("--fleet-port needs --door fleet")
+    telemetry = Telemetry()
+    source = connection.connect(flags["kubeconfig"], flags["context"], flags["snapshot"])
+    certificates = Tls(_settings(TlsSettings, flags), source, telemetry)
+    services: list[Service] = [certificates]
+    doors = _doors(source, flags, telemetry, services)
+    lifecycle = Lifecycle([*services, *doors.values()])
+
+    def listen(port: int, routers: list[APIRouter], **more: Any) -> Listener:
+        app = create_app(routers, lifecycle.ready, telemetry)
+        return Listener(app, flags["host"], port, shutdown_delay=flags["shutdown_delay"], **more)
+
+    listeners = [
+        listen(flags["port"], [door.router for door in doors.values()], tls=certificates.context),
+        listen(flags["metrics_port"], [metrics_router(telemetry)]),
+    ]
+    if flags["fleet_port"]:
+        listeners.append(listen(flags["fleet_port"], [doors["fleet"].router]))
+
+    logging.basicConfig(handlers=[telemetry], format="%(message)s", force=True)
+    logging.getLogger("scalegate").setLevel(logging.INFO)
+    log.info("serving %s on %s port %d", ", ".join(doors), flags["host"], flags["port"])
+    async with aclosing(source):
+        await lifecycle.run(listeners)

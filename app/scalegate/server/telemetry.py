@@ -1,0 +1,53 @@
+"""Metrics that every door shares, and the JSON log."""
+
+import json
+import logging
+import sys
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, TextIO
+
+import orjson
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, disable_created_metrics
+
+_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
+
+
+class Telemetry(logging.Handler):
+    """As a logging handler, it gives every other message the form of a decision's line."""
+
+    def __init__(self, stream: TextIO | None = None) -> None:
+        super().__init__()
+        self._stream = stream or sys.stdout
+        disable_created_metrics()  # type: ignore[no-untyped-call]
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        decisions = Counter(
+            "scalegate_decisions", "Answers given.", ["door", "outcome", "reason"], registry=self.registry
+        )
+        seconds = Histogram(
+            "scalegate_decision_seconds",
+            "Time to answer.",
+            ["door"],
+            buckets=_BUCKETS,
+            registry=self.registry,
+        )
+        self._decisions, self._seconds = cache(decisions.labels), cache(seconds.labels)
+
+    def record(self, door: str, outcome: str, reason: str, seconds: float, /, **fields: Any) -> None:
+        """Count and log one decision. The first three become labels: never pass users' text there."""
+        self._decisions(door, outcome, reason).inc()
+        self._seconds(door).observe(seconds)
+        took = round(seconds * 1000, 2)
+        self._write("info", {"door": door, "outcome": outcome, "reason": reason, "ms": took, **fields})
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._write(record.levelname.lower(), {"message": self.format(record)})
+
+    def _write(self, level: str, fields: dict[str, Any]) -> None:
+        line = orjson.dumps({"time": datetime.now(UTC), "level": level, **fields}, str).decode()
+        if not (line.isascii() and line.isprintable()):
+            # JSON lets U+0085, U+2028 and C1 controls through, and log viewers act on them.
+            line = json.dumps(json.loads(line), separators=(",", ":"))
+        self._stream.write(line + "\n")
+        self._stream.flush()
