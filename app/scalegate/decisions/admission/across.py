@@ -1,0 +1,155 @@
+"""Rules across objects. They only warn, since objects are applied in any order."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from scalegate.decisions.admission.findings import Finding
+from scalegate.decisions.admission.kinds import BUDGET, Kind, kind_of, zpdb
+from scalegate.decisions.admission.kinds.selections import Selection, Uncovered
+from scalegate.decisions.admission.rule import Context, Problem, judge, rule
+from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.text import quoted
+
+MAX_PODS = 64
+"""How many of a budget's pods are looked at, so that a warning costs the same in a group of any size."""
+
+Labels = Mapping[str, object]
+
+
+class Rivalry(NamedTuple):
+    kind: Kind
+    target: str
+    rival: str
+
+
+@rule("rivals/same-target", "warning")
+def a_target_has_one_autoscaler(rivalry: Rivalry) -> Iterator[Problem]:
+    """Across objects: a Fleet has one FleetAutoscaler, and a target has one Autoscaler in `AUTO` mode."""
+    kind, target, rival = rivalry
+    yield Problem(
+        ("spec", kind.module.TARGET_FIELD),
+        f"the {kind.name} {quoted(rival)} also scales {quoted(target)}, and they will fight; keep one",
+    )
+
+
+def rival_findings(
+    kind: Kind, name: str, target: str, steering: Iterable[str], context: Context
+) -> list[Finding]:
+    """`steering` names the objects of this kind that have this target, perhaps with `name` among them."""
+    rival = next((other for other in steering if other != name), None)
+    return list(judge([((), Rivalry(kind, target, rival))], context)) if rival else []
+
+
+def budget_findings(budget: Json, members: Sequence[Json], context: Context) -> list[Finding]:
+    """For one budget, given the budgets, StatefulSets and pods that its namespace has in a cluster."""
+    name = budget["metadata"]["name"]
+    namespace = _Namespace()
+    namespace.budgets.append((-1, name, budget))
+    for index, member in enumerate(members):
+        if kind_of(member) is not BUDGET or dig(member, "metadata", "name") != name:
+            namespace.add(index, member)
+    _, findings = next(namespace.selections(context))
+    return findings
+
+
+def coverage_findings(namespace: str, covered: bool | None, context: Context) -> list[Finding]:
+    return (
+        list(judge([(("metadata", "namespace"), Uncovered(namespace))], context)) if covered is False else []
+    )
+
+
+def across(objects: Sequence[Json], context: Context) -> Iterator[tuple[int, Finding]]:
+    """The warnings among a set of files' objects, each with the index of the object that it is about."""
+    namespaces: defaultdict[str, _Namespace] = defaultdict(_Namespace)
+    for index, obj in enumerate(objects):
+        namespaces[str(dig(obj, "metadata", "namespace") or "")].add(index, obj)
+    for namespace in namespaces.values():
+        yield from namespace.rivalries(context)
+        if namespace.statefulsets.labels:  # or else they are kept elsewhere, and there is nothing to judge by
+            yield from (
+                (index, each) for index, findings in namespace.selections(context) for each in findings
+            )
+
+
+class _Labelled:
+    """Names by label, so that a selector looks only at candidates."""
+
+    def __init__(self) -> None:
+        self.labels: dict[str, Labels] = {}
+        self.bearers: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+
+    def add(self, name: str, labels: object) -> None:
+        if name not in self.labels:
+            self.labels[name] = labels = labels if isinstance(labels, dict) else {}
+            for key, value in labels.items():
+                self.bearers[key, str(value)].append(name)
+
+    def select(self, wanted: Labels) -> list[str]:
+        lists = (self.bearers.get((key, str(value)), []) for key, value in wanted.items())
+        candidates: Collection[str] = min(lists, key=len, default=self.labels)
+        return list(
+            islice((name for name in candidates if wanted.items() <= self.labels[name].items()), MAX_PODS)
+        )
+
+
+class _Namespace:
+    def __init__(self) -> None:
+        self.steering: defaultdict[tuple[Kind, str], list[tuple[int, str]]] = defaultdict(list)
+        self.budgets: list[tuple[int, str, Json]] = []
+        self.statefulsets = _Labelled()
+        self.pods = _Labelled()
+
+    def add(self, index: int, obj: Json) -> None:
+        name = str(dig(obj, "metadata", "name") or "")
+        kind = kind_of(obj)
+        if kind is BUDGET and isinstance(dig(obj, "spec", "selector", "matchLabels"), dict):
+            self.budgets.append((index, name, obj))
+        elif kind and (target := kind.target(obj)):
+            self.steering[kind, target].append((index, name))
+        elif (obj.get("apiVersion"), obj.get("kind")) == ("v1", "Pod"):
+            self.pods.add(name, dig(obj, "metadata", "labels"))
+        elif (obj.get("apiVersion"), obj.get("kind")) == ("apps/v1", "StatefulSet"):
+            self.statefulsets.add(name, dig(obj, "metadata", "labels"))
+            for ordinal in _first_and_last(obj):
+                self.pods.add(f"{name}-{ordinal}", dig(obj, "spec", "template", "metadata", "labels"))
+
+    def rivalries(self, context: Context) -> Iterator[tuple[int, Finding]]:
+        for (kind, target), members in self.steering.items():
+            names = dict.fromkeys(name for _, name in members)
+            for index, name in members:
+                yield from (
+                    (index, finding) for finding in rival_findings(kind, name, target, names, context)
+                )
+
+    def selections(self, context: Context) -> Iterator[tuple[int, list[Finding]]]:
+        selected = [self.pods.select(_wanted(budget)) for *_, budget in self.budgets]
+        guards: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for (_, name, _), pods in zip(self.budgets, selected, strict=True):
+            for pod in pods:
+                guards[pod][name] = None
+        for (index, name, budget), pods in zip(self.budgets, selected, strict=True):
+            shared = {other: pod for pod in pods[::-1] for other in islice(guards[pod], 2) if other != name}
+            parts = []
+            with suppress(ValidationError):
+                spec = zpdb.Spec.model_validate(budget["spec"])
+                parts = [
+                    (("spec",), Selection(spec, self.statefulsets.select(_wanted(budget)), pods, shared))
+                ]
+            yield index, list(judge(parts, context))
+
+
+def _wanted(budget: Json) -> Labels:
+    labels: Labels = budget["spec"]["selector"]["matchLabels"]
+    return labels
+
+
+def _first_and_last(statefulset: Json) -> list[int]:
+    start, replicas = dig(statefulset, "spec", "ordinals", "start") or 0, dig(statefulset, "spec", "replicas")
+    replicas = 1 if replicas is None else replicas
+    sound = dig(statefulset, "spec", "template") and isinstance(start, int) and isinstance(replicas, int)
+    return [start, start + replicas - 1] if sound and replicas > 0 else []

@@ -1,0 +1,109 @@
+"""The one table of kinds. A kind's module is imported when its first object arrives."""
+
+import importlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
+
+from pydantic import ValidationError
+
+from scalegate.decisions.admission.findings import Finding
+from scalegate.decisions.admission.rule import RULES, Context, Problem, Rule, judge, rule
+from scalegate.decisions.admission.wording import advice
+from scalegate.decisions.errors import InputError
+from scalegate.decisions.objects import Json
+from scalegate.decisions.text import quoted
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind that has rules. Its module defines `parts(obj, old)`, and may define `defaults` and `target`."""
+
+    group: str
+    version: str
+    name: str
+    plural: str
+    module_name: str
+
+    @cached_property
+    def module(self) -> ModuleType:
+        return importlib.import_module(f"{__name__}.{self.module_name}")
+
+    def defaults(self, obj: Json) -> Json:
+        """The object as its owner's mutating webhook hands it to the schema. `obj` is left as it is."""
+        mutate = getattr(self.module, "defaults", None)
+        return mutate(obj) if mutate else obj
+
+    def findings(self, obj: Json, old: Json | None, context: Context) -> list[Finding]:
+        """Every fault of `obj`, new or not. Only the rules about a change look at `old`."""
+        try:
+            return list(judge(self.module.parts(obj, old), context))
+        except ValidationError as error:
+            return list(judge([((), error)], context))
+
+    @property
+    def steers(self) -> bool:
+        """Whether objects of this kind scale a target, and so can be rivals."""
+        return hasattr(self.module, "target")
+
+    def target(self, obj: Json) -> str | None:
+        """What the object scales, such as `Fleet arena`, or None if it scales nothing."""
+        return self.module.target(obj) if self.steers else None
+
+
+_KUBESTITUTE = "core.kubestitute.quortex.io"
+
+SCALER = Kind("autoscaling.stackable.tech", "v1alpha1", "Scaler", "scalers", "scaler")
+BUDGET = Kind(
+    "rollout-operator.grafana.com",
+    "v1",
+    "ZoneAwarePodDisruptionBudget",
+    "zoneawarepoddisruptionbudgets",
+    "zpdb",
+)
+KINDS = {
+    (kind.group, kind.name): kind
+    for kind in (
+        SCALER,
+        Kind("autoscaling.pingcap.com", "v1alpha1", "Autoscaler", "autoscalers", "autoscaler"),
+        Kind(_KUBESTITUTE, "v1alpha1", "Scheduler", "schedulers", "scheduler"),
+        Kind(_KUBESTITUTE, "v1alpha1", "Instance", "instances", "instance"),
+        Kind(_KUBESTITUTE, "v1alpha1", "PriorityExpander", "priorityexpanders", "expander"),
+        Kind("autoscaling.agones.dev", "v1", "FleetAutoscaler", "fleetautoscalers", "fleetautoscaler"),
+        Kind("scalegate.io", "v1alpha1", "FleetPolicy", "fleetpolicies", "fleetpolicy"),
+        BUDGET,
+    )
+}
+
+
+def kind_of(obj: Json) -> Kind | None:
+    return KINDS.get((str(obj.get("apiVersion")).partition("/")[0], str(obj.get("kind"))))
+
+
+def kinds_named(names: Iterable[str]) -> list[Kind]:
+    """The kinds with these names, in any case, or all kinds if none is named."""
+    known = {name: kind for kind in KINDS.values() for name in (kind.name.lower(), kind.plural)} | {
+        "zpdb": BUDGET
+    }
+    chosen: dict[Kind, None] = {}
+    for name in names:
+        if name.lower() not in known:
+            raise InputError(
+                f"--kind: {quoted(name)} is unknown; {advice(name, [kind.name for kind in KINDS.values()])}"
+            )
+        chosen[known[name.lower()]] = None
+    return list(chosen or KINDS.values())
+
+
+def all_rules() -> dict[str, Rule]:
+    """The rules of every kind, by id."""
+    for name in (*(f".{kind.module_name}" for kind in KINDS.values()), "..across"):
+        importlib.import_module(name, __name__)
+    return RULES
+
+
+@rule("rules/not-run", "warning")
+def fields_have_their_types(error: ValidationError) -> Iterator[Problem]:
+    """A kind's own rules run once its fields have the types that the schema asks for."""
+    yield Problem((), "the rules of this kind were not run, because a field has the wrong type")

@@ -1,0 +1,49 @@
+"""kubestitute's PriorityExpander: a Go template whose output configures cluster-autoscaler."""
+
+from collections.abc import Iterator
+
+from scalegate.decisions.admission.kinds.gotemplate import check_template
+from scalegate.decisions.admission.kinds.gotokens import TemplateError
+from scalegate.decisions.admission.kinds.model import Model
+from scalegate.decisions.admission.kinds.priorities import PrioritiesError, read_priorities
+from scalegate.decisions.admission.rule import Part, Problem, rule
+from scalegate.decisions.objects import Json
+
+
+class Spec(Model):
+    template: str = ""
+
+
+def parts(obj: Json, old: Json | None) -> Iterator[Part]:
+    yield ("spec",), Spec.model_validate(obj.get("spec"))
+
+
+@rule("priorityexpander/empty")
+def template_has_content(spec: Spec) -> Iterator[Problem]:
+    """`template` is not empty."""
+    if not spec.template.strip():
+        yield Problem(
+            "template", "is empty; write priorities, each like `10:` with a list of patterns under it"
+        )
+
+
+@rule("priorityexpander/template")
+def template_parses(spec: Spec) -> Iterator[Problem]:
+    """`template` parses as a Go `text/template`, and uses only variables that it declares and functions of Go
+    or Sprig. It is never executed at admission."""
+    try:
+        check_template(spec.template)
+    except TemplateError as error:
+        line = spec.template.count("\n", 0, error.at) + 1
+        yield Problem("template", f"line {line}: {error}")
+
+
+@rule("priorityexpander/output", "warning")
+def output_is_priorities(spec: Spec) -> Iterator[Problem]:
+    """A template without actions is a YAML map from integer priorities to lists of RE2 patterns. For one with
+    actions, `scalegate explain` checks the output."""
+    if spec.template.strip() and "{{" not in spec.template:
+        try:
+            read_priorities(spec.template)
+        except PrioritiesError as error:
+            yield Problem("template", str(error))

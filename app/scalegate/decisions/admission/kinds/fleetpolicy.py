@@ -1,0 +1,87 @@
+"""Our FleetPolicy: several Agones policies, with bounds and behaviour around them."""
+
+from collections.abc import Iterator
+
+from scalegate.decisions.admission.kinds.model import Model
+from scalegate.decisions.admission.kinds.policies import Policy, policy_parts
+from scalegate.decisions.admission.kinds.schedules import Between, Ending
+from scalegate.decisions.admission.rule import Part, Problem, rule
+from scalegate.decisions.objects import Json
+
+
+class Direction(Model):
+    select_policy: str = ""
+    policies: tuple[object, ...] = ()
+
+
+class Behavior(Model):
+    scale_up: Direction | None = None
+    scale_down: Direction | None = None
+
+
+class Spec(Model):
+    policies: tuple[Policy, ...] = ()
+    min_replicas: int = 0
+    max_replicas: int | None = None
+    idle_replicas: int | None = None
+    behavior: Behavior = Behavior()
+
+
+def parts(obj: Json, old: Json | None) -> Iterator[Part]:
+    spec = Spec.model_validate(obj.get("spec"))
+    for index, policy in enumerate(spec.policies):
+        for at, part in policy_parts(("spec", "policies", index), policy):
+            yield at, part
+            if isinstance(part, Between):
+                yield at, Ending(part, refusable=False)
+    yield ("spec",), spec
+    yield ("spec", "behavior", "scaleUp"), spec.behavior.scale_up
+    yield ("spec", "behavior", "scaleDown"), spec.behavior.scale_down
+
+
+def _can_rest(policy: Policy) -> bool:
+    if policy.entries:
+        return all(map(_can_rest, policy.entries))
+    return policy.type == "Schedule" and not (policy.schedule and policy.schedule.always_active)
+
+
+@rule("fleetpolicy/min-above-max")
+def hard_bounds_are_in_order(spec: Spec) -> Iterator[Problem]:
+    """`minReplicas` is not above `maxReplicas`."""
+    if spec.max_replicas is not None and spec.min_replicas > spec.max_replicas:
+        yield Problem(
+            "minReplicas",
+            f"{spec.min_replicas} is above maxReplicas {spec.max_replicas}; lower it, or raise that",
+        )
+
+
+@rule("fleetpolicy/idle-out-of-bounds", "warning")
+def idle_size_is_within_the_bounds(spec: Spec) -> Iterator[Problem]:
+    """`idleReplicas` lies within `minReplicas` and `maxReplicas`, which override it."""
+    if (idle := spec.idle_replicas) is None:
+        return
+    if idle < spec.min_replicas:
+        yield Problem("idleReplicas", f"{idle} is raised to minReplicas {spec.min_replicas}; make them agree")
+    elif spec.max_replicas is not None and idle > spec.max_replicas:
+        yield Problem(
+            "idleReplicas", f"{idle} is lowered to maxReplicas {spec.max_replicas}; make them agree"
+        )
+
+
+@rule("fleetpolicy/never-idle", "warning")
+def idle_size_can_apply(spec: Spec) -> Iterator[Problem]:
+    """`idleReplicas` is set only if every policy can be inactive: a Schedule, or a Chain of Schedules."""
+    busy = next((index for index, policy in enumerate(spec.policies) if not _can_rest(policy)), None)
+    if spec.idle_replicas is not None and busy is not None:
+        yield Problem(
+            "idleReplicas", f"never applies, because policies[{busy}] is never inactive; give that a Schedule"
+        )
+
+
+@rule("fleetpolicy/rates-unused", "warning")
+def rates_are_used(direction: Direction) -> Iterator[Problem]:
+    """A direction whose `selectPolicy` is `Disabled` has no `policies`."""
+    if direction.select_policy == "Disabled" and direction.policies:
+        yield Problem(
+            "policies", "are ignored, because selectPolicy is Disabled; use Max or Min, or remove them"
+        )

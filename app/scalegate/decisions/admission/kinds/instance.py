@@ -1,0 +1,67 @@
+"""kubestitute's Instance: one EC2 machine in an Auto Scaling group."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pydantic import Field
+
+from scalegate.decisions.admission.kinds.model import Model
+from scalegate.decisions.admission.rule import Part, Problem, rule
+from scalegate.decisions.objects import Json
+from scalegate.decisions.text import quoted
+
+MAX_GROUP_NAME = 255
+
+
+class Spec(Model):
+    autoscaling_group: str = ""
+    honor_cooldown: bool = False
+
+
+class Status(Model):
+    machine: str = Field("", alias="ec2InstanceID")
+
+
+class Instance(Model):
+    spec: Spec = Spec()
+    status: Status = Status()
+
+
+class Update(NamedTuple):
+    old: Instance
+    new: Instance
+
+
+def parts(obj: Json, old: Json | None) -> Iterator[Part]:
+    instance = Instance.model_validate(obj)
+    yield ("spec",), instance.spec
+    if old is not None:
+        yield ("spec",), Update(Instance.model_validate(old), instance)
+
+
+def group_name_fault(name: str) -> str | None:
+    """Why AWS can have no Auto Scaling group of this name."""
+    if not name.strip():
+        return "is empty; name an Auto Scaling group"
+    if len(name) > MAX_GROUP_NAME:
+        return f"has {len(name)} characters; an Auto Scaling group's name has at most {MAX_GROUP_NAME}"
+    return None
+
+
+@rule("instance/group-name")
+def group_has_a_name(spec: Spec) -> Iterator[Problem]:
+    """`autoscalingGroup` has 1 to 255 characters."""
+    if fault := group_name_fault(spec.autoscaling_group):
+        yield Problem("autoscalingGroup", fault)
+
+
+@rule("instance/group-changed", "warning")
+def a_running_machine_keeps_its_group(update: Update) -> Iterator[Problem]:
+    """`autoscalingGroup` does not change once `status.ec2InstanceID` is set."""
+    old, new = update
+    if old.status.machine and old.spec.autoscaling_group != new.spec.autoscaling_group:
+        yield Problem(
+            "autoscalingGroup",
+            f"the machine {quoted(old.status.machine)} stays in {quoted(old.spec.autoscaling_group)}; "
+            "delete this Instance and create another instead",
+        )

@@ -1,0 +1,22 @@
+"""The base of the typed views that rules read."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic.alias_generators import to_camel
+
+
+class Model(BaseModel):
+    """Ignores unknown fields, since a cluster's CRD may be newer than ours.
+
+    Every field has a default: what is required is for the schema to say, and the rules should still run.
+    """
+
+    model_config = ConfigDict(alias_generator=to_camel, frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_absent(cls, fields: Any) -> Any:
+        if isinstance(fields, dict):
+            return {name: value for name, value in fields.items() if value is not None and value != ""}
+        return {} if fields is None else fields

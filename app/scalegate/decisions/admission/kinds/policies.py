@@ -1,0 +1,205 @@
+"""Agones's scaling policies, which FleetAutoscaler and FleetPolicy share.
+
+Only the block that a policy's `type` names is examined, as in Agones; unlike in Agones, at every depth.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from pydantic import Field
+
+from scalegate.decisions.admission.findings import Steps
+from scalegate.decisions.admission.kinds.endpoints import Endpoint, Wasm
+from scalegate.decisions.admission.kinds.model import Model
+from scalegate.decisions.admission.kinds.schedules import ActivePeriod, Between
+from scalegate.decisions.admission.kinds.wording import repeats
+from scalegate.decisions.admission.rule import Part, Problem, rule
+from scalegate.decisions.text import quoted
+
+BLOCKS = {
+    name: name.lower() for name in ("Buffer", "Counter", "List", "Webhook", "Wasm", "Schedule", "Chain")
+}
+MAX_INT32 = 2**31 - 1
+_PERCENTAGE = re.compile(r"\+?0*+[1-9][0-9]?%")
+
+
+class Buffer(Model):
+    LOW: ClassVar[str] = "minReplicas"
+    HIGH: ClassVar[str] = "maxReplicas"
+    LARGEST: ClassVar[int] = MAX_INT32
+
+    buffer_size: int | str = 0
+    low: int = Field(0, alias=LOW)
+    high: int = Field(0, alias=HIGH)
+
+
+class Capacity(Buffer):
+    """A Counter or a List: a Buffer that is measured in capacity."""
+
+    LOW: ClassVar[str] = "minCapacity"
+    HIGH: ClassVar[str] = "maxCapacity"
+    LARGEST: ClassVar[int] = 2**63 - 1
+
+    key: str = ""
+    low: int = Field(0, alias=LOW)
+    high: int = Field(0, alias=HIGH)
+
+
+class Schedule(Model):
+    between: Between | None = None
+    active_period: ActivePeriod | None = None
+    policy: "Policy | None" = None
+
+    @property
+    def always_active(self) -> bool:
+        bounded = self.between and (self.between.start or self.between.end)
+        return not bounded and not (self.active_period and self.active_period.start_cron)
+
+
+class Policy(Model):
+    id: str = ""
+    type: str = ""
+    buffer: Buffer | None = None
+    counter: Capacity | None = None
+    list: Capacity | None = None
+    webhook: Endpoint | None = None
+    wasm: Wasm | None = None
+    schedule: Schedule | None = None
+    chain: tuple["Policy", ...] = ()
+
+    @property
+    def entries(self) -> tuple["Policy", ...]:
+        return self.chain if self.type == "Chain" else ()
+
+    @property
+    def always_answers(self) -> bool:
+        if self.type == "Schedule" and self.schedule and self.schedule.policy:
+            return self.schedule.always_active and self.schedule.policy.always_answers
+        return self.type == "Buffer" or any(entry.always_answers for entry in self.entries)
+
+
+def policy_parts(at: Steps, policy: Policy) -> Iterator[Part]:
+    yield at, policy
+    if not (name := BLOCKS.get(policy.type)):
+        return
+    at = (*at, name)
+    match block := getattr(policy, name):
+        case tuple():
+            for index, entry in enumerate(block):
+                yield from policy_parts((*at, index), entry)
+        case Schedule():
+            yield (*at, "activePeriod"), block.active_period
+            yield (*at, "between"), block.between
+            if block.policy:
+                yield from policy_parts((*at, "policy"), block.policy)
+        case Wasm():
+            yield at, block
+            yield (*at, "from", "url"), block.source.url
+        case _:
+            yield at, block
+
+
+@rule("policy/block-missing")
+def type_has_its_block(policy: Policy) -> Iterator[Problem]:
+    """A policy has the block that its `type` names. Inside a Schedule, a missing one crashes Agones."""
+    if (name := BLOCKS.get(policy.type)) and getattr(policy, name) is None:
+        yield Problem(name, f"is missing; type {policy.type} takes its settings from it")
+
+
+@rule("policy/chain-empty")
+def a_chain_has_entries(policy: Policy) -> Iterator[Problem]:
+    """A Chain has at least one entry, and each entry has a `type`. An empty Chain crashes Agones."""
+    if policy.type == "Chain" and not policy.chain:
+        yield Problem(
+            "chain", "is empty, which crashes Agones's controller; add an entry, or use another type"
+        )
+    for index, entry in enumerate(policy.entries):
+        if not entry.type:
+            yield Problem(("chain", index), "has no type; set one, or remove the entry")
+
+
+@rule("policy/chain-id-repeated")
+def entries_have_their_own_ids(policy: Policy) -> Iterator[Problem]:
+    """The entries of a Chain have different ids. Two that leave `id` out clash as well."""
+    for index, first, name in repeats(enumerate(entry.id for entry in policy.entries)):
+        if name:
+            yield Problem(
+                ("chain", index, "id"), f"{quoted(name)} is also the id of chain[{first}]; rename one"
+            )
+        else:
+            yield Problem(("chain", index), f"has no id, and nor has chain[{first}]; give each entry its own")
+
+
+@rule("policy/buffer-size")
+def buffer_has_a_size(buffer: Buffer | Capacity) -> Iterator[Problem]:
+    """`bufferSize` is an integer above 0, or a whole percentage from 1% to 99%."""
+    size = buffer.buffer_size
+    if isinstance(size, int):
+        if size <= 0:
+            yield Problem("bufferSize", f"is {size or 'missing or 0'}; use a count above 0, or 1% to 99%")
+    elif not _PERCENTAGE.fullmatch(size):
+        fix = "drop the quotes for a count, or add a %" if size.isdecimal() else "use 1% to 99%, or a count"
+        yield Problem("bufferSize", f"{quoted(size)} is not a whole percentage below 100; {fix}")
+
+
+@rule("policy/min-above-max")
+def bounds_are_in_order(buffer: Buffer | Capacity) -> Iterator[Problem]:
+    """The minimum of a Buffer, Counter or List is not above its maximum."""
+    if buffer.low > buffer.high:
+        yield Problem(
+            buffer.LOW, f"{buffer.low} is above {buffer.HIGH} {buffer.high}; lower it, or raise that"
+        )
+
+
+@rule("policy/bounds-below-buffer")
+def bounds_leave_room_for_the_buffer(buffer: Buffer | Capacity) -> Iterator[Problem]:
+    """The maximum is at least an integer `bufferSize`. So is the minimum, unless it is 0."""
+    if isinstance(size := buffer.buffer_size, int) and size > 0:
+        if buffer.high < size:
+            yield Problem(buffer.HIGH, f"{buffer.high} is below bufferSize {size}; use {size} or more")
+        if buffer.low and buffer.low < size:
+            yield Problem(buffer.LOW, f"{buffer.low} is below bufferSize {size}; use 0, or {size} or more")
+
+
+@rule("policy/percentage-without-min")
+def a_percentage_has_a_floor(buffer: Buffer | Capacity) -> Iterator[Problem]:
+    """A percentage `bufferSize` comes with a minimum of at least 1."""
+    if isinstance(buffer.buffer_size, str) and buffer.low < 1:
+        yield Problem(buffer.LOW, "must be at least 1 with a percentage, or an empty Fleet would never grow")
+
+
+@rule("policy/number-too-large")
+def numbers_fit(buffer: Buffer | Capacity) -> Iterator[Problem]:
+    """Sizes and replica counts fit in 32 bits and capacities in 64, or Agones cannot decode the object."""
+    limits = ("bufferSize", buffer.buffer_size, MAX_INT32), (buffer.HIGH, buffer.high, buffer.LARGEST)
+    for name, value, limit in limits:
+        if isinstance(value, int) and value > limit:
+            yield Problem(name, f"{value} is too large; use at most {limit}")
+
+
+@rule("policy/key-empty", "warning")
+def capacity_has_a_key(capacity: Capacity) -> Iterator[Problem]:
+    """A Counter or List has a `key`."""
+    if not capacity.key:
+        yield Problem("key", "is empty; name a counter or list of the Fleet's template, or every sync fails")
+
+
+@rule("policy/block-unused", "warning")
+def blocks_are_used(policy: Policy) -> Iterator[Problem]:
+    """A policy has no block that its `type` does not use."""
+    for owner, name in BLOCKS.items():
+        if owner != policy.type and getattr(policy, name) and policy.type in BLOCKS:
+            yield Problem(name, f"is ignored, because type is {policy.type}; remove it, or use type {owner}")
+
+
+@rule("policy/chain-unreachable", "warning")
+def entries_can_be_reached(policy: Policy) -> Iterator[Problem]:
+    """No Chain entry follows one that always answers, such as a plain Buffer."""
+    for index, entry in enumerate(policy.entries[:-1]):
+        if entry.always_answers:
+            yield Problem(
+                ("chain", index + 1),
+                f"is never reached, because chain[{index}] always answers; put that one last",
+            )
+            return

@@ -1,0 +1,100 @@
+import pytest
+from gotpl.funcs.sprig import text_func_map
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scalegate.decisions.admission.kinds.gotokens import FUNCTIONS
+from scalegate.decisions.admission.kinds.priorities import read_priorities
+from tests.unit.kinds.cases import Case, errors, findings, manifest, rules
+from tests.unit.kinds.templates import generated
+
+AT = "spec.template"
+
+
+def expander(template):
+    return manifest("PriorityExpander", {"template": template})
+
+
+def parsing(bad, good, says):
+    return Case("priorityexpander/template", expander(bad), expander(good), AT, says)
+
+
+def output(bad, good, says):
+    return Case("priorityexpander/output", expander(bad), expander(good), AT, says)
+
+
+CASES = [
+    Case("priorityexpander/empty", expander(" \n"), expander("1: [a]"), AT, "is empty"),
+    parsing("1:\n{{ if . }}\n\n", "1:\n{{ if . }}{{ end }}", "line 2: this if is never closed"),
+    parsing("\n\n{{ uper . }}", "{{ upper . }}", 'Sprig function; did you mean upper?'),
+    parsing("{{ toYaml . }}", '{{ env "ZONE" }}', "only Helm has it"),
+    parsing("{{if $x := .}}{{end}}{{$x}}", "{{if $x := .}}{{else}}{{$x}}{{end}}", '"$x"'),
+    parsing("{{ .spot-a.Ready }}", '{{ index . "spot-a" "Ready" }}', "with index"),
+    parsing("{{range .}}{{else}}{{break}}{{end}}", "{{range .}}{{break}}{{end}}", "outside a range"),
+    parsing("{{ .a ", "{{ .a }} }}", "never closed"),
+    output("5:\n  - *\n", "5:\n  - .*\n", 'a pattern for every group is ".*"'),
+    output("high: [a]", "-5: [a]", '"high" is not an integer'),
+    output('"10": [a]', "0x10: [a]", "without quotes"),
+    output("10: a", "10:\n20: [a]", "start each with a dash"),
+    output("10: [[a]]", '10: ["[a]"]', "in quotes"),
+    output("10: [a]\n10: [b]", "10: [a]\n20: [b]", "line 2: the priority 10 appears twice"),
+    output("10:\n- a\n- (?=b)", "10:\n- a\n- (?i)b", "line 3"),
+    output("# nothing yet", "{}", "expected priorities"),
+    output("10: [\x00]", "10: [a]", "not valid YAML"),
+]  # fmt: skip
+
+
+def test_no_sprig_function_is_refused():
+    assert set(text_func_map()) <= FUNCTIONS
+
+
+def test_aliases_are_followed():
+    assert read_priorities("1: &all [&a a, b]\n2: *all\n3: [*a]") == {1: ["a", "b"], 2: ["a", "b"], 3: ["a"]}
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ " + "(" * 5_000 + "1" + ")" * 5_000 + " }}",
+        "{{ if 1 }}" * 20_000 + "{{ end }}" * 20_000,
+        "".join(f"{{{{ $v{index} := $ }}}}" for index in range(20_000)),
+        "{{ range until 9999999999 }}{{ repeat 9999999999 `x` }}{{ end }}",
+        '{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}',
+        "1:\n" + "".join(f"- \\pL{{{count}}}\n" for count in range(20, 200)),
+    ],
+    ids=["parentheses", "blocks", "variables", "endless", "recursive", "costly patterns"],
+)
+def test_a_hostile_template_that_go_parses_is_accepted_at_once(template):
+    assert findings(expander(template)) == []
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{" * 200_000,
+        '{{ "' + "\\\\" * 200_000,
+        "{{ " + "9" * 200_000 + " }}",
+        "{{ 0x" + "_p" * 200_000 + " }}",
+        "{{/*" * 100_000,
+    ],
+    ids=["braces", "escapes", "digits", "hex", "comments"],
+)
+def test_a_hostile_template_that_go_refuses_gets_one_short_error(template):
+    [error] = errors(expander(template))
+    assert len(error.message) < 200
+
+
+def test_deep_yaml_is_not_descended_into():
+    assert rules(expander("1: " + "[" * 500_000)) == ["priorityexpander/output"]
+
+
+@given(st.text(st.sampled_from("{}{}-/* \n\"`'\\.$:=|(),019xepi_+&![]a\x85\xa0é"), max_size=30))
+def test_any_text_gets_a_verdict(text):
+    for template in (text, f"{{{{{text}}}}}"):
+        assert all(rule.startswith("priorityexpander/") for rule in rules(expander(template)))
+
+
+def test_every_parse_error_names_a_line_of_the_template():
+    for template in generated(500):
+        for error in errors(expander(template)):
+            assert 1 <= int(error.message.split(":")[0].removeprefix("line ")) <= template.count("\n") + 1
