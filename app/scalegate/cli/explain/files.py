@@ -1,0 +1,138 @@
+"""`scalegate explain FILE`: what the objects in files will do."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+
+import click
+from pydantic import ValidationError
+
+from scalegate.cli.explain.rendering import RenderError, render
+from scalegate.decisions.admission.kinds import kind_of
+from scalegate.decisions.admission.pipeline import Options, admit
+from scalegate.decisions.admission.rule import Context
+from scalegate.decisions.errors import InputError
+from scalegate.decisions.explanations.autoscaler import explain_autoscaler
+from scalegate.decisions.explanations.expander import explain_output
+from scalegate.decisions.explanations.nodegroups import NodeGroup, node_groups
+from scalegate.decisions.explanations.scaler import explain_scaler
+from scalegate.decisions.explanations.scheduler import explain_scheduler
+from scalegate.decisions.explanations.schedules import explain_fleet_autoscaler, explain_fleet_policy
+from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.text import printable
+from scalegate.decisions.timestamps import parse_time
+from scalegate.manifests.crds import bundled
+from scalegate.manifests.documents import Document, read
+from scalegate.manifests.trees import Malformed, trees
+
+FLAGS = [
+    click.Option(
+        ["--autoscaler-status"],
+        metavar="FILE",
+        help="cluster-autoscaler's status ConfigMap, for a Scheduler or a PriorityExpander.",
+    ),
+    click.Option(
+        ["--now"], type=parse_time, metavar="TIME", help="For files: the RFC 3339 time to take as now."
+    ),
+]
+
+_GET_STATUS = "kubectl -n kube-system get configmap cluster-autoscaler-status -o yaml"
+_AS_A_FILE = Options(strict=True, warn_only=frozenset({"schedule/ended"}))
+
+
+def explain_files(
+    paths: Sequence[str], autoscaler_status: str | None = None, now: datetime | None = None
+) -> bool:
+    """Prints each object's findings and explanation. Returns whether all could be explained."""
+    documents = read(*paths)
+    files = _Files(
+        documents, read(autoscaler_status) if autoscaler_status else documents, now or datetime.now(UTC)
+    )
+    known = [document for document in documents if kind_of(document.obj)]
+    if not known:
+        raise InputError(f"there is no object of a kind that scalegate knows in {', '.join(paths)}")
+    sections = [files.section(document) for document in known]
+    click.echo("\n\n".join("\n".join(printable(line).rstrip() for line in lines) for lines, _ in sections))
+    return all(explained for _, explained in sections)
+
+
+class _Files:
+    def __init__(self, documents: list[Document], with_status: list[Document], now: datetime) -> None:
+        self.instances = [document.obj for document in documents if document.obj.get("kind") == "Instance"]
+        self.with_status = with_status
+        self.now = now
+
+    def section(self, document: Document) -> tuple[list[str], bool]:
+        obj = document.obj
+        findings = admit(obj, None, bundled(), Context(self.now), _AS_A_FILE)
+        lines = [f"{each.severity}: {each.path}: {each.message} [{each.rule}]" for each in findings]
+        fault = "it is not valid" if any(finding.severity == "error" for finding in findings) else None
+        try:
+            lines += [] if fault else self.explanation(obj)
+        except RenderError as error:
+            fault = str(error)
+        except ValidationError:  # admission leaves the status of a file unchecked
+            fault = "its status has a field of the wrong type"
+        title = f"{obj['kind']} {dig(obj, 'metadata', 'name') or 'without a name'}"
+        return [
+            title,
+            *(f"  {line}" for line in lines),
+            *([f"  Cannot explain: {fault}."] if fault else []),
+        ], not fault
+
+    def explanation(self, obj: Json) -> Iterator[str]:
+        match obj["kind"]:
+            case "Scaler":
+                yield from explain_scaler(obj)
+            case "Autoscaler":
+                yield from explain_autoscaler(obj)
+            case "Scheduler":
+                yield from explain_scheduler(obj, self.groups, self.instances)
+            case "Instance":
+                yield f"Keeps one machine running in {obj['spec']['autoscalingGroup']} until it is deleted."
+            case "PriorityExpander":
+                yield from self.priorities(obj["spec"]["template"])
+            case "FleetAutoscaler" | "FleetPolicy" if not obj.get("spec"):
+                yield "Does nothing, because it has no spec."
+            case "FleetAutoscaler":
+                yield from explain_fleet_autoscaler(obj, self.now)
+            case "FleetPolicy":
+                yield from explain_fleet_policy(obj, self.now)
+            case _:
+                yield "What it allows depends on its pods: see `scalegate status`."
+
+    def priorities(self, template: str) -> Iterator[str]:
+        if "{{" not in template:
+            return explain_output(template, self.groups if self.status else ())
+        figures = {name: group.figures for name, group in self.groups.items()}
+        return explain_output(render(template, figures, self.now), self.groups)
+
+    @cached_property
+    def status(self) -> Document | None:
+        """The ConfigMap, or only the status in it."""
+        return next(
+            (
+                each
+                for each in self.with_status
+                if dig(each.obj, "data", "status") or "nodeGroups" in each.obj
+            ),
+            None,
+        )
+
+    @cached_property
+    def groups(self) -> dict[str, NodeGroup]:
+        if self.status is None:
+            raise InputError(f"pass --autoscaler-status FILE, with the output of `{_GET_STATUS}`")
+        text = str(dig(self.status.obj, "data", "status") or "")
+        try:
+            if text.startswith("Cluster-autoscaler status"):
+                raise InputError(
+                    "the status is in the old text format; cluster-autoscaler writes YAML from 1.30 on"
+                )
+            return node_groups(next((tree.value for tree in trees(text)), None) if text else self.status.obj)
+        except Malformed as error:
+            raise InputError(
+                f"{self.status.file}: line {error.line} of data.status: {error.reason}"
+            ) from None
+        except InputError as error:
+            raise InputError(f"{self.status.file}: {error}") from None

@@ -1,0 +1,1 @@
+"""What a valid object will do, in lines of plain text."""

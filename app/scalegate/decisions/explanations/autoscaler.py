@@ -1,0 +1,39 @@
+"""An Autoscaler's tiers."""
+
+from collections.abc import Iterator
+
+from scalegate.decisions.admission.kinds.tiers import Tiers
+from scalegate.decisions.explanations.columns import columns, counted
+from scalegate.decisions.objects import Json, dig
+
+MAX_COLUMNS = 20
+MODES = {"AUTO": "Scales", "DRY_RUN": "Only recommends sizes for", "DISABLED": "Is disabled; it would scale"}
+
+
+def explain_autoscaler(obj: Json) -> Iterator[str]:
+    spec = obj["spec"]
+    tiers = Tiers.model_validate(spec["tiers"])
+    target = "{kind}/{name}".format_map(spec["targetRef"])
+    replicas = (
+        " and from {min} to {max} replicas".format_map(spec["replicas"]) if spec.get("replicas") else ""
+    )
+    yield f"{MODES[spec['mode']]} {target} across {counted(tiers.count, 'tier')}{replicas}."
+    for metric in spec["metrics"]:
+        name, utilization = (
+            dig(metric, "resource", "name"),
+            dig(metric, "resource", "target", "averageUtilization"),
+        )
+        yield f"Aims for {utilization}% use of {name}."
+    names = list(dict.fromkeys(name for tier_set in tiers.sets for name in tier_set.resources))
+    names, left_out = names[:MAX_COLUMNS], names[MAX_COLUMNS:]
+    rows = [(index, tier) for index, tier_set in enumerate(tiers.sets) for tier in tier_set.tiers(names)]
+    yield ""
+    yield from columns(
+        [["TIER", "SET", *names]]
+        + [
+            [number, index, *(tier.get(name, "-") for name in names)]
+            for number, (index, tier) in enumerate(rows, 1)
+        ]
+    )
+    if left_out:
+        yield f"({counted(len(left_out), 'more resource')} not shown)"
