@@ -1,0 +1,72 @@
+"""The other objects that rules across objects look at. Not knowing them only ever costs a warning."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+from functools import partial
+from typing import Protocol
+
+from scalegate.cluster.mirror import Key, Mirror
+from scalegate.cluster.source import ClusterError, Resource, Source
+from scalegate.decisions.admission.kinds import Kind
+from scalegate.decisions.objects import Json
+
+MEMBERS_SECONDS = 1
+"""The longest that an apply waits for a warning."""
+
+log = logging.getLogger(__name__)
+
+
+class Members(Protocol):
+    async def members(self, namespace: str) -> list[Json]:
+        """A namespace's budgets, StatefulSets and pods."""
+
+
+class Coverage(Protocol):
+    def covers(self, namespace: str) -> bool | None: ...
+
+
+def resource_of(kind: Kind) -> Resource:
+    return Resource(kind.group, kind.version, kind.plural, kind.name)
+
+
+class Neighbours:
+    def __init__(self, source: Source, kinds: Iterable[Kind], budgets: Members | None) -> None:
+        self._budgets = budgets
+        self._steering: dict[tuple[str, str, str], dict[str, None]] = {}
+        self._mirrors = [
+            Mirror(source, resource_of(kind), kind.target, on_change=partial(self._retarget, kind))
+            for kind in kinds
+            if kind.steers
+        ]
+
+    def ready(self) -> bool:
+        return all(mirror.synced or mirror.error for mirror in self._mirrors)
+
+    async def run(self) -> None:
+        await asyncio.gather(*(mirror.run() for mirror in self._mirrors))
+
+    def steering(self, kind: Kind, namespace: str, target: str) -> Iterable[str]:
+        """The names of the objects of this kind that scale this target."""
+        return self._steering.get((kind.name, namespace, target), ())
+
+    async def members(self, namespace: str, seconds: float) -> list[Json] | None:
+        if self._budgets is None or not namespace:
+            return None
+        try:
+            async with asyncio.timeout(min(seconds, MEMBERS_SECONDS)):
+                return await self._budgets.members(namespace)
+        except (ClusterError, TimeoutError) as error:
+            log.warning(
+                "cannot compare a budget with the pods in %s: %s", namespace, str(error) or "timed out"
+            )
+            return None
+
+    def _retarget(self, kind: Kind, key: Key, old: str | None, new: str | None) -> None:
+        namespace, name = key
+        if old:
+            del self._steering[kind.name, namespace, old][name]
+            if not self._steering[kind.name, namespace, old]:
+                del self._steering[kind.name, namespace, old]
+        if new:
+            self._steering.setdefault((kind.name, namespace, new), {})[name] = None
