@@ -16,8 +16,8 @@ from click.testing import CliRunner
 from scalegate.cli.check import check
 from scalegate.manifests.documents import read
 from tests.mutations import as_yaml, mutate
+from tests.rig.tools import KUBERNETES, ROOT
 
-ROOT = Path(__file__).parents[2]
 CASES = int(os.environ.get("SCALEGATE_CASES", 450))
 SEED = int(os.environ.get("SCALEGATE_SEED", 1))
 GROUP = "differential.example.com"
@@ -26,7 +26,8 @@ GROUP = "differential.example.com"
 def regrouped_kinds():
     """Each CRD, with a valid object of its kind."""
     objects = [each.obj for each in read(ROOT / "crds", *sorted(ROOT.glob("examples/*/good.yaml")))]
-    objects += [each.obj for each in read(ROOT / "tests/vectors/sampler.yaml")]
+    if KUBERNETES >= "1.34":  # older servers lack some of the sampler's CEL functions
+        objects += [each.obj for each in read(ROOT / "tests/vectors/sampler.yaml")]
     for crd in (obj for obj in objects if obj["kind"] == "CustomResourceDefinition"):
         spec = crd["spec"]
         seed = next(obj for obj in objects if obj["kind"] == spec["names"]["kind"])
@@ -56,26 +57,24 @@ def write_cases(folder, kinds):
     return {path.stem for path in folder.iterdir()}
 
 
-def test_check_and_the_api_server_give_the_same_verdicts(control_plane, tmp_path):
+def test_check_and_the_api_server_give_the_same_verdicts(cluster, tmp_path):
     kinds, crds, cases = list(regrouped_kinds()), tmp_path / "crds.json", tmp_path / "cases"
     crds.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": [crd for crd, _ in kinds]}))
-    control_plane.kubectl("apply", "-f", str(crds))
-    control_plane.kubectl("wait", "--for=condition=Established", "-f", str(crds))
+    cluster.kubectl("apply", "-f", crds)
+    cluster.kubectl("wait", "--for=condition=Established", "-f", crds)
     names = write_cases(cases, kinds)
 
-    applied = control_plane.kubectl(
-        "apply", "--dry-run=server", "-o", "name", "-f", str(cases), check=False, timeout=60 + CASES / 10
-    )
+    applied = cluster.kubectl("apply", "--dry-run=server", "-o", "name", "-f", cases, check=False)
     report = CliRunner().invoke(check, [str(cases), "--crd", str(crds), "-o", "json"], catch_exceptions=False)
 
-    findings = json.loads(report.stdout)["findings"]
-    errors = {
-        Path(finding["file"]).stem: finding
-        for finding in findings
-        # We refuse what this rule finds knowing that the API server does not.
-        if finding["severity"] == "error" and finding["rule"] != "decoding/unfit-value"
-    }
+    findings = [each for each in json.loads(report.stdout)["findings"] if each["severity"] == "error"]
     accepted = set(re.findall(r"case-\d{5}", applied.stdout))
+    errors = {
+        name: finding
+        for finding in findings
+        # The decoding rule exists to refuse some values that the API server stores.
+        if (name := Path(finding["file"]).stem) not in accepted or finding["rule"] != "decoding/unfit-value"
+    }
     differences = {
         name: errors.get(name) or re.findall(f"{name}.{{0,300}}", applied.stderr)
         for name in sorted(accepted ^ (names - set(errors)))

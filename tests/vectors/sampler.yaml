@@ -16,7 +16,7 @@ spec:
         openAPIV3Schema:
           type: object
           x-kubernetes-validations:
-            - rule: self.kind == 'Sampler' && !self.metadata.name.endsWith('.root')
+            - rule: self.kind.endsWith('Sampler') && !self.metadata.name.endsWith('.root')
           properties:
             metadata:
               type: object

@@ -34,6 +34,8 @@ POD = {"apiVersion": "v1", "kind": "Pod"}
         (INTEGER | {"maximum": 5, "exclusiveMaximum": True}, 4, 5, "use less than 5"),
         (INTEGER | {"format": "int32"}, 2**31 - 1, 2**31, "use 2147483647 or less"),
         ({"type": "number", "multipleOf": 0.1}, 0.3, 0.35, "not a multiple of 0.1"),
+        ({"type": "number", "multipleOf": 0.5}, 1.5, 2, "refuses a whole number"),
+        (INTEGER, 2**63 - 1, 2**63, "must be a whole number"),
         (STRING | {"maxLength": 2}, "éé", "abc", '"abc" has 3 characters; use at most 2'),
         (LIST | {"minItems": 1}, [1], [], "must not be empty"),
         (STRING | {"pattern": r"(?i)^\pL+$"}, "Été", "a\n", r'"a\n" must match'),

@@ -111,9 +111,8 @@ def _compare(left: Any, right: Any) -> int:
 
 
 def _find_all(text: str, pattern: str, limit: int = -1) -> list[str]:
-    return [
-        match[0] for match in islice(compile_pattern(pattern).finditer(text), None if limit < 0 else limit)
-    ]
+    regex: Any = compile_pattern(pattern)
+    return [match[0] for match in islice(regex.finditer(text), None if limit < 0 else limit)]
 
 
 def _parses(parse: Callable[..., object]) -> Callable[..., bool]:

@@ -32,7 +32,10 @@ def constraints(node: Json) -> Iterator[Constraint]:
     if node.get("enum"):
         yield Constraint("schema/enum", _ANY, _among(node["enum"]))
     if "minimum" in node or "maximum" in node:
-        yield Constraint("schema/range", _NUMBERS, _bounded(node))
+        yield Constraint("schema/range", (float,), _bounded(node))
+        # To compare with an integer, the API server drops the fraction of a bound or a factor.
+        whole = {end: int(node[end]) for end in ("minimum", "maximum") if end in node}
+        yield Constraint("schema/range", (int,), _bounded(node | whole))
     # API servers up to 1.34 store a number that is too wide for its format.
     if width := {
         end: edge for end, edge in _WIDTHS.get(node.get("format", ""), {}).items() if end not in node
@@ -86,11 +89,11 @@ def _multiple_of(factor: float) -> Callable[[float], str | None]:
         raise ValueError(f"multipleOf is {factor}, but must be above 0")
 
     def complaint(number: float) -> str | None:
-        slack = 0 if isinstance(factor, int) else 1e-9 * abs(number)
+        step, slack = (int(factor), 0.0) if isinstance(number, int) else (factor, 1e-9 * abs(number))
+        if not step:
+            return f"the API server refuses a whole number such as {number} where multipleOf is {factor}"
         return (
-            None
-            if min(number % factor, -number % factor) <= slack
-            else f"{number} is not a multiple of {factor}"
+            None if min(number % step, -number % step) <= slack else f"{number} is not a multiple of {step}"
         )
 
     return complaint
@@ -110,7 +113,8 @@ def _sized(least: int, most: float, unit: str) -> Callable[[Sized], str | None]:
 
 
 def _matching(pattern: str) -> Callable[[str], str | None]:
-    regex = compile_pattern(pattern)
+    # Given bytes, RE2 skips working out character offsets, and a lone surrogate cannot upset it.
+    regex: Any = compile_pattern(pattern)
 
     def complaint(text: str) -> str | None:
         return (

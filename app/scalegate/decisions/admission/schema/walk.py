@@ -48,15 +48,14 @@ class _Walk:
 
     def value(self, schema: Schema, value: Any, steps: Steps) -> Any:
         kind = type(value)
-        if kind is float and value.is_integer() and abs(value) < 2**63:
-            kind, value = int, int(value)
-        elif kind is int and not -(2**63) <= value < 2**63:
-            kind = float
+        if kind is float or (kind is int and not -(2**63) <= value < 2**63):
+            # To Go, 3.0 is an integer and 2**63 is not.
+            kind, value = (int, int(value)) if abs(value) < 2**63 and value % 1 == 0 else (float, value)
         if kind not in schema.types:
             if value is None and not schema.nullable and schema.default is not None:
                 return self.value(schema, schema.default, steps)
             if value is not None or (schema.type and not schema.nullable):
-                self.wrong_type(schema, value, steps)
+                self.findings.append(_mistyped(schema, value, steps))
                 return value
         elif kind is dict:
             value = self.mapping(schema, value, steps)
@@ -129,12 +128,6 @@ class _Walk:
         if (own := schema.properties.get("metadata")) and own.properties:
             self.value(own, {name: metadata[name] for name in own.properties if name in metadata}, at)
 
-    def wrong_type(self, schema: Schema, value: Any, steps: Steps) -> None:
-        message = f"must be {_WANTED[schema.type]}, not {shown(value)}{_type_fix(schema, value)}"
-        self.fault(
-            "decoding/unfit-value" if _overlooked(schema, value, steps) else "schema/type", steps, message
-        )
-
     def unique(self, schema: Schema, items: list[Any], steps: Steps) -> None:
         first: dict[object, int] = {}
         for index, item in enumerate(items):
@@ -166,12 +159,19 @@ def item_key(schema: Schema, item: Any) -> object:
     return identity(item)
 
 
+def _mistyped(schema: Schema, value: Any, steps: Steps) -> Finding:
+    rule = "decoding/unfit-value" if _overlooked(schema, value, steps) else "schema/type"
+    return Finding(
+        rule, "error", steps, f"must be {_WANTED[schema.type]}, not {shown(value)}{_type_fix(schema, value)}"
+    )
+
+
 def _overlooked(schema: Schema, value: Any, steps: Steps) -> bool:
-    """Whether the API server would store this value of the wrong type."""
+    """Whether the API server lets this value of the wrong type through its schema."""
     if isinstance(value, list):
         return str in schema.types and schema.format in FORMATS and steps[-2:-1] != ("metadata",)
     nearly_whole = isinstance(value, float) and 1 < value < 2**53 and value % 1 < 2e-9 * value
-    return nearly_whole and schema.type == "int-or-string"
+    return nearly_whole and int in schema.types
 
 
 def _faults(branch: Schema, value: Any, steps: Steps) -> list[Finding]:
