@@ -1,0 +1,69 @@
+"""The simulation's report in a terminal."""
+
+import math
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from scalegate.cli.simulate.charts import Chart, Result
+
+ROWS = 10
+BLOCKS = " ▁▂▃▄▅▆▇█"
+DEMAND, REPLICAS, SHORT = "bright_black", "cyan", "red"
+
+
+def show(chart: Chart) -> None:
+    console = Console(highlight=False, markup=False, emoji=False)
+    margin = len(str(chart.top)) + 2
+    width = max(20, min(console.width, 140) - margin)
+    legend = ("█", DEMAND), " demand  ", ("━", REPLICAS), " replicas  ", ("▲", SHORT), " short of servers"
+    for result in chart.results:
+        console.print(Text(result.name, "bold"))
+        for line in _panel(chart, result, margin, width):
+            line.rstrip()
+            console.print(line, soft_wrap=True)
+        console.print()
+    console.print(Text.assemble(*legend), end="\n\n")
+    console.print(_figures(chart.results))
+
+
+def _panel(chart: Chart, result: Result, margin: int, width: int) -> Iterator[Text]:
+    demand = [high * ROWS / chart.top for _, high in chart.columns(chart.demand, width)]
+    replicas = [
+        max(math.ceil(high * ROWS / chart.top) - 1, 0)
+        for _, high in chart.columns(result.run.replicas, width)
+    ]
+    labels = {ROWS - 1: chart.top, ROWS // 2 - 1: chart.top // 2}
+    for row in reversed(range(ROWS)):
+        line = Text(f"{labels[row]} ┤".rjust(margin) if row in labels else "│".rjust(margin))
+        for filled, level in zip(demand, replicas, strict=True):
+            eighths = min(max(round((filled - row) * 8), 0), 8)
+            line.append(*(("━", REPLICAS) if level == row else (BLOCKS[eighths], DEMAND)))
+        yield line
+    short = chart.short_columns(result.run, width)
+    marks = (("▲", SHORT) if column in short else "─" for column in range(width))
+    yield Text.assemble("0 └".rjust(margin), *marks)
+    axis = ""
+    for place, label in chart.ticks(width // 10):
+        if (column := round(place * width)) + len(label) <= width:
+            axis = axis.ljust(column) + label
+    yield Text(" " * margin + axis)
+
+
+def _figures(results: list[Result]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    table.add_column("POLICY", overflow="fold")
+    for heading in ("SERVER-HOURS", "TIME SHORT", "SCALE-UPS", "SCALE-DOWNS"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for result in results:
+        run = result.run
+        table.add_row(
+            result.name,
+            f"{run.server_hours:,.1f}",
+            result.time_short,
+            str(run.scale_ups),
+            str(run.scale_downs),
+        )
+    return table

@@ -1,0 +1,101 @@
+"""`scalegate simulate`, as a user runs it."""
+
+import json
+import runpy
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from click.testing import CliRunner
+
+from scalegate.cli.simulate import simulate
+from scalegate.decisions.errors import InputError
+from tests.unit.fleet.scenario import buffer, webhook
+from tests.unit.remote.site import Site, scale_to
+
+ROOT = Path(__file__).parents[3]
+EXAMPLES = ROOT / "examples" / "simulate"
+
+
+def run(*arguments, trace="Time,a\n0,10\n60,20\n600,20\n"):
+    source = [] if trace is None else ["--trace", "-"]
+    result = CliRunner().invoke(
+        simulate, [*source, *map(str, arguments)], input=trace, catch_exceptions=False
+    )
+    assert result.exit_code == 0, result.output
+    return result
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(*policies, name="arena", **spec):
+        obj = {"apiVersion": "scalegate.io/v1alpha1", "kind": "FleetPolicy", "metadata": {"name": name}}
+        (tmp_path / "policy.json").write_text(json.dumps(obj | {"spec": {"policies": policies, **spec}}))
+        return tmp_path / "policy.json"
+
+    return write
+
+
+def test_the_documented_policy_makes_a_fifth_of_the_scale_downs_and_is_short_no_longer(tmp_path):
+    picture = tmp_path / "simulate.svg"
+    result = run(
+        EXAMPLES, "--trace", EXAMPLES / "synthetic-day.csv", "--svg", picture, "-o", "json", trace=None
+    )
+    plain, steady = json.loads(result.stdout)["policies"]
+    assert steady["scaleDowns"] * 5 <= plain["scaleDowns"]
+    assert steady["secondsShort"] <= plain["secondsShort"]
+    assert picture.read_text("utf-8") == (ROOT / "docs" / "simulate.svg").read_text("utf-8")
+    manual = (ROOT / "docs" / "fleets.md").read_text("utf-8")
+    assert all(f"{figures['serverHours']:,.1f}" in manual for figures in (plain, steady))
+
+
+def test_the_synthetic_trace_is_what_its_script_writes(capsys):
+    runpy.run_path(str(EXAMPLES / "make_trace.py"), run_name="__main__")
+    assert capsys.readouterr().out == (EXAMPLES / "synthetic-day.csv").read_text()
+
+
+def test_the_terminal_gets_a_drawing_and_the_figures(written):
+    lines = run(written(buffer(5)), "--startup", "45s").stdout.splitlines()
+    assert lines[-1].split() == ["FleetPolicy/arena", "3.9", "45s", "2", "0"]
+    assert all(any(mark in line for line in lines[:13]) for mark in "█━▲")
+
+
+def test_a_policy_borrows_the_interval_of_the_autoscaler_that_it_is_compared_with(written, tmp_path):
+    autoscaler = tmp_path / "autoscaler.yaml"
+    spec = {
+        "fleetName": "a",
+        "policy": buffer(5),
+        "sync": {"type": "FixedInterval", "fixedInterval": {"seconds": 200}},
+    }
+    autoscaler.write_text(
+        json.dumps({"apiVersion": "autoscaling.agones.dev/v1", "kind": "FleetAutoscaler", "spec": spec})
+    )
+    figures = json.loads(run(written(buffer(5)), autoscaler, "-o", "json").stdout)["policies"]
+    assert [policy["secondsShort"] for policy in figures] == [200, 200]
+
+
+def test_a_name_cannot_forge_markup_or_a_terminal_sequence(written, tmp_path):
+    result = run(written(buffer(5), name="<script>&\x1b[2J\n[red]"), "--svg", tmp_path / "out.svg")
+    shown = r"FleetPolicy/<script>&\x1b[2J\n[red]"
+    assert shown in result.stdout
+    assert shown in [element.text for element in ElementTree.parse(tmp_path / "out.svg").iter()]
+
+
+def test_a_webhook_is_called_only_if_its_host_is_allowed(written):
+    with Site() as site:
+        policy = written(webhook(site.page(scale_to(30))))
+        assert "in 20 of its syncs" in run(policy).stderr
+        assert not site.requests
+        [figures] = json.loads(run(policy, "--allow-host", site.host, "-o", "json").stdout)["policies"]
+    assert (figures["serverHours"], figures["secondsShort"]) == (5, 0)
+
+
+def test_a_misspelt_field_is_refused_rather_than_ignored(written):
+    with pytest.raises(InputError, match=r"policy.json:1: spec.behaviour"):
+        run(written(buffer(5), behaviour={}))
+
+
+@pytest.mark.parametrize("interval", ["0", "599us"])
+def test_a_run_that_would_not_end_is_refused(written, interval):
+    with pytest.raises(InputError, match="over 1,000,000 syncs"):
+        run(written(buffer(5)), "--sync", interval)
