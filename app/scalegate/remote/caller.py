@@ -49,7 +49,7 @@ class Caller:
                 calls = unanswered.calls
             clock = asyncio.get_running_loop().time()
             deadline = deadline or clock + ALL_CALLS_SECONDS
-            seconds = min(self._call_seconds, deadline - clock)
+            seconds = min(deadline - clock, self._call_seconds)
             replies = await asyncio.gather(*(self._answer(call, request, seconds) for call in calls))
             answers.update(zip(calls, replies, strict=True))
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from fastapi import APIRouter
 
 from scalegate.cli import connection
-from scalegate.cli.serve import tls
+from scalegate.cli.serve import fleet, tls
 from scalegate.cluster.source import Source
 from scalegate.decisions.errors import InputError
 from scalegate.server.app import create_app, metrics_router
@@ -22,7 +22,7 @@ T = TypeVar("T")
 Flags = Mapping[str, Any]
 
 DOORS = ("admission", "eviction", "fleet")
-PART_FLAGS = [*connection.FLAGS, *tls.FLAGS]
+PART_FLAGS = [*connection.FLAGS, *tls.FLAGS, *fleet.FLAGS]
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,10 @@ def _settings(cls: type[T], flags: Flags) -> T:
 
 def _doors(source: Source, flags: Flags, telemetry: Telemetry, services: list[Service]) -> dict[str, Door]:
     doors: dict[str, Door] = {}
+    if "fleet" in flags["door"]:
+        from scalegate.server.fleet import FleetDoor, FleetSettings
+
+        doors["fleet"] = FleetDoor(source, _settings(FleetSettings, flags), telemetry)
     return doors
 
 

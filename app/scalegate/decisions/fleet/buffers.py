@@ -99,7 +99,7 @@ class Counter(Model):
     def _totals(self, fleet: Fleet) -> Totals:
         if fleet.template is not None and self.tally not in fleet.template:
             raise NoRecommendation("key-not-in-template", f"the Fleet's template has no {self}")
-        totals: Totals | None = getattr(fleet.status, self.group).get(self.key)
+        totals = fleet.status.totals(self.tally)
         if totals is None:
             raise NoRecommendation("key-not-in-status", f"the Fleet's status has no {self}")
         return totals

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import cached_property
 from typing import NamedTuple
 
 from scalegate.decisions.durations import parse_duration
@@ -45,9 +46,12 @@ class Cron:
     either_day: bool
     """Both day fields are restricted, so a date needs to match only one of them."""
 
-    @property
+    @cached_property
     def ever_fires(self) -> bool:
-        return self.next_after(datetime(2000, 1, 1, tzinfo=UTC), UTC) is not None
+        lengths = (calendar.monthrange(2000, month)[1] for month in self.months)  # a leap year
+        by_day, by_weekday = bool(self.days) and self.days[0] <= max(lengths, default=0), bool(self.weekdays)
+        some_day = (by_day or by_weekday) if self.either_day else (by_day and by_weekday)
+        return some_day and all((self.minutes, self.hours, self.months))
 
     def next_after(self, moment: datetime, zone: tzinfo) -> datetime | None:
         """The first firing later than `moment`, in UTC, or None if there will be none."""
@@ -66,7 +70,7 @@ class Cron:
 
     def _wall_times(self, start: datetime, zone: tzinfo) -> Iterator[datetime]:
         """The matching times in `zone`, from the one whose clock reads like `start`."""
-        if not (self.hours and self.minutes):
+        if not self.ever_fires:
             return
         for day in self._dates(start.date()):
             earliest = (start.hour, start.minute) if day == start.date() else (0, 0)

@@ -38,9 +38,12 @@ class Want(NamedTuple):
     limited: bool
     winner: str
     """Such as `policies[1] Chain:weekend:Schedule`, or `idleReplicas`."""
-    type: str
-    """The winner's policy type, or Idle."""
     failures: tuple[NoRecommendation, ...] = ()
+
+    @property
+    def label(self) -> str:
+        """The winner without its Chain id, which is a user's text."""
+        return self.winner.partition(":")[0]
 
 
 class Decision(NamedTuple):
@@ -84,12 +87,12 @@ class FleetPolicy(Model):
             raise Unanswered(*dict.fromkeys(calls))
         if proposals:
             (replicas, limited, source), policy = max(proposals, key=lambda pair: pair[0].replicas)
-            return Want(replicas, limited, f"{policy.path} {source}", policy.type, tuple(failures))
+            return Want(replicas, limited, f"{policy.path} {source}", tuple(failures))
         if failures:
             raise NoRecommendation(failures[0].reason, "; ".join(map(str, failures)))
         if self.idle_replicas is None:
             raise NoRecommendation("schedule-inactive", "no schedule is active, and idleReplicas is not set")
-        return Want(self.idle_replicas, False, "idleReplicas", "Idle")
+        return Want(self.idle_replicas, False, "idleReplicas")
 
     def decide(self, want: Want, fleet: Fleet, past: History | None, now: int) -> Decision:
         size, up, down = fleet.size, self.behavior.scale_up, self.behavior.scale_down

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field
 
 from scalegate.decisions.fleet.models import Int64, Model, Replicas
+from scalegate.decisions.text import quoted
 
 Tally = tuple[Literal["counters", "lists"], str]
 """Names one Counter or List."""
@@ -29,8 +30,16 @@ class Status(Model):
 
     replicas: Replicas = 0
     allocated_replicas: Replicas = 0
-    counters: dict[str, Totals] = Field(default_factory=dict)
-    lists: dict[str, Totals] = Field(default_factory=dict)
+    counters: dict[str, Any] | None = None
+    lists: dict[str, Any] | None = None
+
+    def totals(self, tally: Tally) -> Totals | None:
+        """Read on demand: a Fleet may have a thousand, and a policy needs one."""
+        group, key = tally
+        found = (getattr(self, group) or {}).get(key)
+        return (
+            None if found is None else Totals.read(found, f"status.{group}[{quoted(key)}]", "invalid-fleet")
+        )
 
 
 class _Slots(Model):

@@ -1,0 +1,106 @@
+"""GameServers, watched only in the namespaces that have a Counter or List policy."""
+
+import asyncio
+import contextlib
+import sys
+from collections import Counter
+from collections.abc import Iterator
+
+from scalegate.cluster.mirror import Key, Mirror
+from scalegate.cluster.source import Resource, Source
+from scalegate.decisions.fleet.fleets import Fill, Tally, read_fills
+from scalegate.decisions.fleet.outcomes import NoRecommendation
+from scalegate.decisions.fleet.removal import GameServer, Strategy
+from scalegate.decisions.objects import Json, dig
+
+GAME_SERVERS = Resource("agones.dev", "v1", "gameservers", "GameServer")
+FLEET_LABEL = "agones.dev/fleet"
+FIRST_LIST_SECONDS = 1
+
+Member = tuple[str, GameServer]
+"""With the name of its Fleet."""
+
+
+class GameServers:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._users: Counter[str] = Counter()
+        self._mirrors: dict[str, Mirror[Member]] = {}
+        self._mirrors_changed = asyncio.Event()
+        self._removable: dict[Key, dict[str, GameServer]] = {}
+        """By Fleet. An answer sorts only these, however many servers are in use."""
+        self._node_loads: Counter[str] = Counter()
+
+    def count_users(self, namespace: str, change: int) -> None:
+        """A namespace has gained or lost policies that need its servers."""
+        if not change:
+            return
+        self._users[namespace] += change
+        if not self._users[namespace]:
+            del self._users[namespace]
+            for key, member in self._mirrors.pop(namespace).items.items():
+                self._index(key, member, None)
+        elif namespace not in self._mirrors:
+
+            def changed(key: Key, old: Member | None, new: Member | None) -> None:
+                if self._mirrors.get(namespace) is mirror:  # a dropped one may run on for a moment
+                    self._index(key, old, new)
+
+            mirror = Mirror(self._source, GAME_SERVERS, _slim, namespace=namespace, on_change=changed)
+            self._mirrors[namespace] = mirror
+        self._mirrors_changed.set()
+
+    def known(self, namespace: str) -> bool:
+        return namespace in self._mirrors and self._mirrors[namespace].fresh
+
+    async def wait_until_listed(self, namespace: str) -> None:
+        """Briefly, for a policy that has only just been created."""
+        if (mirror := self._mirrors.get(namespace)) and not mirror.synced:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(mirror.listed.wait(), FIRST_LIST_SECONDS)
+
+    def removable(self, fleet: Key, strategy: Strategy, tally: Tally) -> Iterator[Fill | None]:
+        servers = self._removable.get(fleet, {}).values()
+        return (server.fills.get(tally) for server in strategy.removal_order(servers, self._node_loads))
+
+    async def run(self) -> None:
+        running: dict[Mirror[Member], asyncio.Task[None]] = {}
+        async with asyncio.TaskGroup() as tasks:
+            while await self._mirrors_changed.wait():
+                self._mirrors_changed.clear()
+                wanted = set(self._mirrors.values())
+                for mirror in running.keys() - wanted:
+                    running.pop(mirror).cancel()
+                running |= {mirror: tasks.create_task(mirror.run()) for mirror in wanted - running.keys()}
+
+    def _index(self, key: Key, old: Member | None, new: Member | None) -> None:
+        namespace, name = key
+        for member, sign in ((old, -1), (new, 1)):
+            if member is None:
+                continue
+            fleet, server = (namespace, member[0]), member[1]
+            if server.loads_node:
+                self._node_loads[server.node] += sign
+                if not self._node_loads[server.node]:
+                    del self._node_loads[server.node]
+            if server.removable and sign > 0:
+                self._removable.setdefault(fleet, {})[name] = server
+            elif server.removable:
+                del self._removable[fleet][name]
+                if not self._removable[fleet]:
+                    del self._removable[fleet]
+
+
+def _slim(obj: Json) -> Member:
+    def text(*keys: str) -> str:
+        return sys.intern(str(dig(obj, *keys) or ""))
+
+    state, node = text("status", "state"), text("status", "nodeName")
+    deleting = bool(dig(obj, "metadata", "deletionTimestamp"))
+    server = GameServer(
+        obj["metadata"]["name"], state, node, text("metadata", "creationTimestamp"), deleting, {}
+    )
+    if server.removable:  # the counts of servers in use change all the time, and are never needed
+        with contextlib.suppress(NoRecommendation):
+            server = server._replace(fills=read_fills(obj.get("status"), "status"))
+    return text("metadata", "labels", FLEET_LABEL), server

@@ -1,0 +1,107 @@
+"""FleetPolicies and Fleets as they are now."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from scalegate.cluster.fleet_servers import GameServers
+from scalegate.cluster.mirror import Key, Mirror
+from scalegate.cluster.source import Resource, Source
+from scalegate.decisions.fleet.decision import FleetPolicy
+from scalegate.decisions.fleet.fleets import Fill, Fleet, Status, Tally, read_fills
+from scalegate.decisions.fleet.history import History
+from scalegate.decisions.fleet.models import Replicas
+from scalegate.decisions.fleet.outcomes import NoRecommendation
+from scalegate.decisions.fleet.removal import Strategy
+from scalegate.decisions.objects import Json, dig
+
+POLICIES = Resource("scalegate.io", "v1alpha1", "fleetpolicies", "FleetPolicy")
+FLEETS = Resource("agones.dev", "v1", "fleets", "Fleet")
+POLICY_ANNOTATION = "scalegate.io/policy"
+
+
+@dataclass(slots=True)
+class StoredPolicy:
+    key: Key
+    version: str
+    spec: object
+    policy: FleetPolicy | str = field(compare=False)
+    """Or why the spec cannot be read."""
+    fleets: Json = field(compare=False)
+    _histories: dict[str, History | None] = field(default_factory=dict, compare=False)
+
+    @property
+    def tallies(self) -> frozenset[Tally]:
+        return frozenset() if isinstance(self.policy, str) else self.policy.tallies
+
+    def history(self, fleet: str) -> History | None:
+        """Read on demand, since one Fleet's write brings the entries of all the others with it."""
+        if fleet in self.fleets and fleet not in self._histories:
+            self._histories[fleet] = History.read(self.fleets[fleet])
+        return self._histories.get(fleet)
+
+
+class _FleetSpec(Strategy):
+    replicas: Replicas = 0
+
+
+class StoredFleet(NamedTuple):
+    spec: _FleetSpec
+    template: Mapping[Tally, Fill]
+    policy_name: str | None
+
+
+def read_fleet(obj: Json) -> StoredFleet | None:
+    """None for one that Agones could not read either. It counts as unseen."""
+    try:
+        spec = _FleetSpec.read(obj.get("spec"), "spec")
+        template = read_fills(dig(obj, "spec", "template", "spec") or {}, "spec.template.spec")
+    except NoRecommendation:
+        return None
+    name = dig(obj, "metadata", "annotations", POLICY_ANNOTATION)
+    return StoredFleet(spec, template, name if isinstance(name, str) else None)
+
+
+class FleetView:
+    def __init__(self, source: Source) -> None:
+        self.policies = Mirror(source, POLICIES, self.read_policy, on_change=self._policy_changed)
+        self.fleets = Mirror(source, FLEETS, read_fleet)
+        self.servers = GameServers(source)
+
+    @property
+    def synced(self) -> bool:
+        return self.policies.synced and self.fleets.synced
+
+    @property
+    def fresh(self) -> bool:
+        return self.policies.fresh and self.fleets.fresh
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            for part in (self.policies, self.fleets, self.servers):
+                tasks.create_task(part.run())
+
+    def fleet(self, key: Key, status: Status) -> Fleet:
+        """What is known of the Fleet that sent `status`."""
+        stored = self.fleets.items.get(key)
+        if stored is None:
+            return Fleet(status)
+        removable = partial(self.servers.removable, key, stored.spec) if self.servers.known(key[0]) else None
+        return Fleet(status, stored.spec.replicas, stored.template, removable)
+
+    def read_policy(self, obj: Json) -> StoredPolicy:
+        metadata, spec, fleets = obj["metadata"], obj.get("spec"), dig(obj, "status", "fleets")
+        key = metadata["namespace"], metadata["name"]
+        known: StoredPolicy | None = self.policies.items.get(key)
+        try:  # most events are our own status writes, which leave the spec as it was
+            policy = known.policy if known and known.spec == spec else FleetPolicy.read(spec, "spec")
+        except NoRecommendation as error:
+            policy = str(error)
+        return StoredPolicy(
+            key, metadata["resourceVersion"], spec, policy, fleets if isinstance(fleets, dict) else {}
+        )
+
+    def _policy_changed(self, key: Key, old: StoredPolicy | None, new: StoredPolicy | None) -> None:
+        self.servers.count_users(key[0], bool(new and new.tallies) - bool(old and old.tallies))

@@ -1,0 +1,52 @@
+"""The fleet door's metrics. Every series belongs to a FleetPolicy that exists, and goes when it goes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from scalegate.cluster.fleets import FleetView
+from scalegate.cluster.mirror import Key
+
+
+class FleetMetrics(Collector):
+    def __init__(self, view: FleetView) -> None:
+        self._view = view
+        self.answers: defaultdict[Key, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self.failures: defaultdict[Key, Counter[str]] = defaultdict(Counter)
+        self.history_failures = 0
+
+    def forget_deleted(self) -> None:
+        for counts in (self.answers, self.failures):
+            for key in counts.keys() - self._view.policies.items.keys():
+                del counts[key]
+
+    def collect(self) -> Iterator[Metric]:
+        answers = CounterMetricFamily(
+            "scalegate_fleet_answers",
+            "Answers, by the policy that won and what limited it.",
+            labels=["namespace", "policy", "winner", "limited_by"],
+        )
+        failures = CounterMetricFamily(
+            "scalegate_fleet_policy_failures",
+            "Policies that failed.",
+            labels=["namespace", "policy", "reason"],
+        )
+        replicas = GaugeMetricFamily(
+            "scalegate_fleet_replicas", "The last answer recorded.", labels=["namespace", "policy", "fleet"]
+        )
+        for key, stored in list(self._view.policies.items.items()):
+            for (winner, limit), count in list(self.answers.get(key, {}).items()):
+                answers.add_metric([*key, winner, limit or "none"], count)
+            for reason, count in list(self.failures.get(key, {}).items()):
+                failures.add_metric([*key, reason], count)
+            for fleet in stored.fleets:
+                if history := stored.history(fleet):
+                    replicas.add_metric([*key, fleet], history.desired)
+        yield from (answers, failures, replicas)
+        yield CounterMetricFamily(
+            "scalegate_fleet_history_failures",
+            "Answers whose history was not written.",
+            self.history_failures,
+        )
