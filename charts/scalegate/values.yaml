@@ -65,6 +65,10 @@ fleet:
   port: 8000
   # Hosts that Webhook and Wasm policies may reach.
   allowedHosts: []
+  # How long one such policy may take.
+  callSeconds: 5
+  # Processes for Wasm policies, started when needed. Each may grow to 384 MiB: see resources.limits.
+  wasmProcesses: 2
 
 certificates:
   # selfManaged, certManager or files.

@@ -60,6 +60,8 @@ serve
 {{- if .enabled }}
 --door=fleet
 --fleet-port={{ .port }}
+--fleet-call-seconds={{ .callSeconds }}
+--fleet-wasm-processes={{ .wasmProcesses }}
 {{- range .allowedHosts }}
 --fleet-allow-host={{ . }}
 {{- end }}

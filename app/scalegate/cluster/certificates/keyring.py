@@ -30,11 +30,11 @@ class Keyring:
 
     @classmethod
     def from_secret(cls, data: Mapping[str, str]) -> "Keyring":
-        trusted = _certificates(data.get("ca.crt", ""))
+        trusted = decode_certificates(data.get("ca.crt"))
         return cls(
             trusted,
             signer=_pair(trusted, data.get("ca.key", "")),
-            serving=_pair(_certificates(data.get("tls.crt", "")), data.get("tls.key", "")),
+            serving=_pair(decode_certificates(data.get("tls.crt")), data.get("tls.key", "")),
         )
 
     def to_secret(self) -> dict[str, str]:
@@ -50,9 +50,9 @@ class Keyring:
         return b64encode(pem(*self.trusted)).decode()
 
 
-def _certificates(encoded: str) -> tuple[x509.Certificate, ...]:
+def decode_certificates(encoded: str | None) -> tuple[x509.Certificate, ...]:
     try:
-        return tuple(x509.load_pem_x509_certificates(b64decode(encoded)))
+        return tuple(x509.load_pem_x509_certificates(b64decode(encoded or "")))
     except (ValueError, x509.InvalidVersion):
         return ()
 

@@ -63,16 +63,15 @@ def rotate(
     steps: list[Step] = []
     while (step := next_step(keyring, terms, now, published_at)) and step not in steps:
         steps.append(step)
-        if step is Step.ADD_AUTHORITY or keyring.signer is None:
+        signer = keyring.signer
+        if signer is None or step is Step.ADD_AUTHORITY:
             signer, published_at = new_authority(now, terms.ca_lifetime), None
             still_valid = (each for each in keyring.trusted if _is_valid(each, now))
             keyring = replace(keyring, signer=signer, trusted=(signer.certificate, *still_valid))
         elif step is Step.ISSUE:
-            keyring = replace(
-                keyring, serving=new_serving_pair(keyring.signer, [terms.host], now, terms.lifetime)
-            )
+            keyring = replace(keyring, serving=new_serving_pair(signer, [terms.host], now, terms.lifetime))
         else:
-            keyring = replace(keyring, trusted=(keyring.signer.certificate,))
+            keyring = replace(keyring, trusted=(signer.certificate,))
     return keyring, steps
 
 

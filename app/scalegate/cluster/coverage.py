@@ -1,0 +1,69 @@
+"""Which namespaces' evictions the API server sends to us."""
+
+import asyncio
+from collections.abc import Mapping
+
+from scalegate.cluster.mirror import Mirror
+from scalegate.cluster.source import Resource, Source
+from scalegate.decisions.objects import Json
+from scalegate.decisions.selectors import Selector
+
+NAMESPACES = Resource("", "v1", "namespaces", "Namespace")
+WEBHOOK_CONFIGURATIONS = Resource(
+    "admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations", "ValidatingWebhookConfiguration"
+)
+
+
+class Coverage:
+    """Answers from memory. Without the name of our webhook configuration it watches nothing."""
+
+    def __init__(self, source: Source, webhook_configuration: str | None) -> None:
+        self._name = webhook_configuration
+        self._webhooks = Mirror(source, WEBHOOK_CONFIGURATIONS, eviction_webhooks, name=webhook_configuration)
+        self._labels = Mirror(source, NAMESPACES, labels_of)
+
+    def ready(self) -> bool:
+        """It only gives rise to a warning, so nothing waits for it."""
+        return True
+
+    async def run(self) -> None:
+        if self._name:
+            await asyncio.gather(self._webhooks.run(), self._labels.run())
+
+    def covers(self, namespace: str) -> bool | None:
+        """None when it cannot tell."""
+        webhooks, labels = (
+            self._webhooks.items.get(("", self._name or "")),
+            self._labels.items.get(("", namespace)),
+        )
+        if webhooks is None or labels is None or not (self._webhooks.fresh and self._labels.fresh):
+            return None
+        return any(covers(webhook, labels) for webhook in webhooks)
+
+
+def intercepts(webhook: Json, operation: str, group: str, resource: str) -> bool:
+    """Whether a webhook's rules take in this request. `resource` may be like `pods/eviction`."""
+    parent, slash, subresource = resource.partition("/")
+    spellings = {resource, f"*{slash}{subresource}", f"{parent}/*", "*/*"}
+    return any(
+        {operation, "*"}.intersection(rule["operations"])
+        and {group, "*"}.intersection(rule["apiGroups"])
+        and spellings.intersection(rule["resources"])
+        for rule in webhook.get("rules") or ()
+    )
+
+
+def eviction_webhooks(configuration: Json) -> list[Json]:
+    return [
+        each
+        for each in configuration.get("webhooks") or ()
+        if intercepts(each, "CREATE", "", "pods/eviction")
+    ]
+
+
+def covers(webhook: Json, namespace_labels: Mapping[str, str]) -> bool:
+    return Selector.parse(webhook.get("namespaceSelector") or {}).matches(namespace_labels)
+
+
+def labels_of(namespace: Json) -> dict[str, str]:
+    return namespace["metadata"].get("labels") or {}
