@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from fastapi import APIRouter
 
 from scalegate.cli import connection
-from scalegate.cli.serve import fleet, tls
+from scalegate.cli.serve import fleet, tls, validation
 from scalegate.cluster.source import Source
 from scalegate.decisions.errors import InputError
 from scalegate.server.app import create_app, metrics_router
@@ -22,7 +22,7 @@ T = TypeVar("T")
 Flags = Mapping[str, Any]
 
 DOORS = ("admission", "eviction", "fleet")
-PART_FLAGS = [*connection.FLAGS, *tls.FLAGS, *fleet.FLAGS]
+PART_FLAGS = [*connection.FLAGS, *tls.FLAGS, *validation.FLAGS, *fleet.FLAGS]
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,16 @@ def _settings(cls: type[T], flags: Flags) -> T:
 
 def _doors(source: Source, flags: Flags, telemetry: Telemetry, services: list[Service]) -> dict[str, Door]:
     doors: dict[str, Door] = {}
+    if "admission" in flags["door"]:
+        from scalegate.cluster.coverage import Coverage
+        from scalegate.decisions.admission.kinds import BUDGET, kinds_named
+        from scalegate.server.validation import ValidationDoor, ValidationSettings
+
+        serves_budgets = BUDGET in kinds_named(flags["kinds"])
+        coverage = Coverage(source, flags["webhook_configuration"] if serves_budgets else None)
+        services.append(coverage)
+        settings = _settings(ValidationSettings, flags)
+        doors["admission"] = ValidationDoor(source, settings, telemetry, coverage=coverage)
     if "fleet" in flags["door"]:
         from scalegate.server.fleet import FleetDoor, FleetSettings
 
