@@ -51,6 +51,7 @@ def test_the_webhook_ignores_unknown_fields():
 
 def test_the_status_in_a_file_is_decoded_and_then_discarded():
     assert judge(SPEC, widget({}, status={"size": "big"})) == []
+    assert [finding.path for finding in judge(SPEC, widget({}, status=[{"a": 1}]))] == ["status[0].a"]
     assert [finding.path for finding in judge(SPEC, widget({}, status={"sise": 1}))] == ["status.sise"]
     assert [finding.path for finding in judge(SPEC, widget({}, status={"size": "big"}), strict=False)] == [
         "status.size"

@@ -16,6 +16,8 @@ from scalegate.decisions.objects import Json
 from scalegate.decisions.text import quoted
 
 _ENVELOPE = ("apiVersion", "kind", "metadata")
+_NO_FIELDS = Schema({"nullable": True})
+_NO_FIELDS.items = _NO_FIELDS
 _WANTED = {
     "object": "a map",
     "array": "a list",
@@ -55,7 +57,7 @@ class _Walk:
             if value is None and not schema.nullable and schema.default is not None:
                 return self.value(schema, schema.default, steps)
             if value is not None or (schema.type and not schema.nullable):
-                self.findings.append(_mistyped(schema, value, steps))
+                self.mistyped(schema, value, steps)
                 return value
         elif kind is dict:
             value = self.mapping(schema, value, steps)
@@ -71,6 +73,15 @@ class _Walk:
             self.branches(schema, value, steps)
         return value
 
+    def mistyped(self, schema: Schema, value: Any, steps: Steps) -> None:
+        rule = "decoding/unfit-value" if _overlooked(schema, value, steps) else "schema/type"
+        self.fault(
+            rule, steps, f"must be {_WANTED[schema.type]}, not {shown(value)}{_type_fix(schema, value)}"
+        )
+        if steps[:1] == ("status",) and not schema.keeps_unknown and isinstance(value, dict | list):
+            # A status may be discarded with its wrong types, but the fields inside them are still unknown.
+            self.value(_NO_FIELDS, value, steps)
+
     def mapping(self, schema: Schema, given: Json, steps: Steps) -> Json:
         kept: Json = {}
         if self.strict and None in given.values():
@@ -82,9 +93,8 @@ class _Walk:
                 if type(value) in child.passes:
                     kept[name] = value
                 elif value is not None or child.nullable or child.default is not None:
-                    kept[name] = self.value(
-                        child, value, (*steps, Key(name) if child is schema.values else name)
-                    )
+                    step = Key(name) if child is schema.values else name
+                    kept[name] = self.value(child, value, (*steps, step))
             elif schema.keeps_unknown:
                 kept[name] = value
             elif self.strict:
@@ -99,15 +109,12 @@ class _Walk:
     def without_nulls(self, schema: Schema, given: Json, steps: Steps) -> Json:
         """`kubectl apply` sends no null fields. Other clients do, so an unknown one still earns a warning."""
         if not (schema.values or schema.keeps_unknown):
-            for name, value in given.items():
-                if (
-                    value is None
-                    and name not in schema.properties
-                    and not (schema.embedded and name in _ENVELOPE)
-                ):
-                    self.findings.append(
-                        Finding("schema/unknown-field", "warning", (*steps, name), _unknown(schema, name))
-                    )
+            known = {*schema.properties, *_ENVELOPE * schema.embedded}
+            self.findings += (
+                Finding("schema/unknown-field", "warning", (*steps, name), _unknown(schema, name))
+                for name, value in given.items()
+                if value is None and name not in known
+            )
         return {name: value for name, value in given.items() if value is not None}
 
     def envelope(self, schema: Schema, obj: Json, steps: Steps) -> None:
@@ -157,13 +164,6 @@ def item_key(schema: Schema, item: Any) -> object:
     if schema.list_keys and isinstance(item, dict):
         return tuple(identity(item.get(name)) for name in schema.list_keys)
     return identity(item)
-
-
-def _mistyped(schema: Schema, value: Any, steps: Steps) -> Finding:
-    rule = "decoding/unfit-value" if _overlooked(schema, value, steps) else "schema/type"
-    return Finding(
-        rule, "error", steps, f"must be {_WANTED[schema.type]}, not {shown(value)}{_type_fix(schema, value)}"
-    )
 
 
 def _overlooked(schema: Schema, value: Any, steps: Steps) -> bool:
