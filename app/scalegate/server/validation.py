@@ -24,8 +24,8 @@ from scalegate.server.validation_verdicts import Resize, Standards, Verdict, ans
 from scalegate.server.validation_worker import Worker
 
 PATHS = ("/admission/validate", "/admission/zpdb-validation")
-INLINE_BYTES = 16 << 10
-"""Larger reviews go to the worker unparsed. Ordinary updates, managed fields and all, are smaller."""
+INLINE_BYTES = 64 << 10
+"""Larger reviews go to the worker unparsed."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
+import orjson
 from starlette.responses import Response
 
 from scalegate.decisions.admission.findings import Finding
@@ -22,7 +23,7 @@ MAX_FINDINGS = 50
 MAX_WARNING_TEXT = 4096
 """Past this many characters in all, the API server drops warnings without a word."""
 MAX_NAME = 253
-MAX_SELECTOR = 64
+QUICK_BYTES = 4 << 10
 
 _EXPANDS = re.compile(r"\{[0-9]|\\[pPx]|[^\x00-\x7f]")
 """Counted repeats and Unicode classes: only with these does RE2 work much longer than a pattern is long."""
@@ -73,10 +74,14 @@ class Verdict:
 
 
 def may_be_slow(obj: Json | None) -> bool:
-    """Whether the object has a regex that could take long to compile, however short it is."""
+    """Whether judging it could take many milliseconds. Metadata is often large, but costs little."""
+    if obj is None:
+        return False
     regex, template = dig(obj, "spec", "podNamePartitionRegex"), dig(obj, "spec", "template")
     patterns = template if isinstance(template, str) and "{{" not in template else regex
-    return isinstance(patterns, str) and bool(_EXPANDS.search(patterns))
+    if isinstance(patterns, str) and _EXPANDS.search(patterns):
+        return True
+    return len(orjson.dumps(obj | {"metadata": None})) > QUICK_BYTES
 
 
 def judge_review(review: Review, standards: Standards, now: datetime) -> Verdict:
@@ -133,14 +138,11 @@ def _judge_object(
         return
     if (target := kind.target(obj)) and len(target) < 4 * MAX_NAME:
         verdict.target = target
-    labels = dig(obj, "spec", "selector", "matchLabels")
-    if kind is BUDGET and isinstance(labels, dict) and len(labels) <= MAX_SELECTOR:
-        regex = "" if may_be_slow(obj) else str(obj["spec"].get("podNamePartitionRegex") or "")
-        spec = {
-            "selector": {"matchLabels": labels},
-            "podNamePartitionRegex": regex if len(regex) < 1000 else "",
-        }
-        verdict.budget = {"metadata": {"name": verdict.name}, "spec": spec}
+    if kind is BUDGET and isinstance(labels := dig(obj, "spec", "selector", "matchLabels"), dict):
+        # The event loop compares it with its neighbours, so a costly regex is left out of that.
+        selecting = {"metadata": {"name": verdict.name}, "spec": {"selector": {"matchLabels": labels}}}
+        whole = selecting | {"spec": obj["spec"]}
+        verdict.budget = next((budget for budget in (whole, selecting) if not may_be_slow(budget)), None)
 
 
 def answer(verdict: Verdict) -> Response:

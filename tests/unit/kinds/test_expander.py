@@ -24,6 +24,8 @@ def output(bad, good, says):
 
 
 CASES = [
+    Case("priorityexpander/not-checked", expander("{{.}}".ljust(2**18 + 1)), expander("{{.}}".ljust(2**18)),
+         AT, "262,145"),
     Case("priorityexpander/empty", expander(" \n"), expander("1: [a]"), AT, "is empty"),
     parsing("1:\n{{ if . }}\n\n", "1:\n{{ if . }}{{ end }}", "line 2: this if is never closed"),
     parsing("\n\n{{ uper . }}", "{{ upper . }}", 'Sprig function; did you mean upper?'),
@@ -56,8 +58,8 @@ def test_aliases_are_followed():
     "template",
     [
         "{{ " + "(" * 5_000 + "1" + ")" * 5_000 + " }}",
-        "{{ if 1 }}" * 20_000 + "{{ end }}" * 20_000,
-        "".join(f"{{{{ $v{index} := $ }}}}" for index in range(20_000)),
+        "{{ if 1 }}" * 10_000 + "{{ end }}" * 10_000,
+        "".join(f"{{{{ $v{index} := $ }}}}" for index in range(10_000)),
         "{{ range until 9999999999 }}{{ repeat 9999999999 `x` }}{{ end }}",
         '{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}',
         "1:\n" + "".join(f"- \\pL{{{count}}}\n" for count in range(20, 200)),
@@ -71,11 +73,11 @@ def test_a_hostile_template_that_go_parses_is_accepted_at_once(template):
 @pytest.mark.parametrize(
     "template",
     [
-        "{{" * 200_000,
-        '{{ "' + "\\\\" * 200_000,
-        "{{ " + "9" * 200_000 + " }}",
-        "{{ 0x" + "_p" * 200_000 + " }}",
-        "{{/*" * 100_000,
+        "{{" * 100_000,
+        '{{ "' + "\\\\" * 100_000,
+        "{{ " + "9" * 100_000 + " }}",
+        "{{ 0x" + "_p" * 100_000 + " }}",
+        "{{/*" * 50_000,
     ],
     ids=["braces", "escapes", "digits", "hex", "comments"],
 )
@@ -85,7 +87,7 @@ def test_a_hostile_template_that_go_refuses_gets_one_short_error(template):
 
 
 def test_deep_yaml_is_not_descended_into():
-    assert rules(expander("1: " + "[" * 500_000)) == ["priorityexpander/output"]
+    assert rules(expander("1: " + "[" * 250_000)) == ["priorityexpander/output"]
 
 
 @given(st.text(st.sampled_from("{}{}-/* \n\"`'\\.$:=|(),019xepi_+&![]a\x85\xa0é"), max_size=30))

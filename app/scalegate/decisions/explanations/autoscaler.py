@@ -14,9 +14,7 @@ def explain_autoscaler(obj: Json) -> Iterator[str]:
     spec = obj["spec"]
     tiers = Tiers.model_validate(spec["tiers"])
     target = "{kind}/{name}".format_map(spec["targetRef"])
-    replicas = (
-        " and from {min} to {max} replicas".format_map(spec["replicas"]) if spec.get("replicas") else ""
-    )
+    replicas = ", with {min} to {max} replicas".format_map(spec["replicas"]) if spec.get("replicas") else ""
     yield f"{MODES[spec['mode']]} {target} across {counted(tiers.count, 'tier')}{replicas}."
     for metric in spec["metrics"]:
         name, utilization = (

@@ -1,6 +1,7 @@
 """kubestitute's PriorityExpander: a Go template whose output configures cluster-autoscaler."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from scalegate.decisions.admission.kinds.gotemplate import check_template
 from scalegate.decisions.admission.kinds.gotokens import TemplateError
@@ -9,13 +10,21 @@ from scalegate.decisions.admission.kinds.priorities import PrioritiesError, read
 from scalegate.decisions.admission.rule import Part, Problem, rule
 from scalegate.decisions.objects import Json
 
+MAX_TEMPLATE = 256 << 10
+"""`kubectl apply` takes no larger object, since it keeps a copy in an annotation."""
+
 
 class Spec(Model):
     template: str = ""
 
 
+class Oversized(NamedTuple):
+    length: int
+
+
 def parts(obj: Json, old: Json | None) -> Iterator[Part]:
-    yield ("spec",), Spec.model_validate(obj.get("spec"))
+    spec = Spec.model_validate(obj.get("spec"))
+    yield ("spec",), spec if len(spec.template) <= MAX_TEMPLATE else Oversized(len(spec.template))
 
 
 @rule("priorityexpander/empty")
@@ -47,3 +56,9 @@ def output_is_priorities(spec: Spec) -> Iterator[Problem]:
             read_priorities(spec.template)
         except PrioritiesError as error:
             yield Problem("template", str(error))
+
+
+@rule("priorityexpander/not-checked", "warning")
+def template_can_be_checked(oversized: Oversized) -> Iterator[Problem]:
+    """`template` has at most 262,144 characters. A longer one is admitted without being parsed."""
+    yield Problem("template", f"has {oversized.length:,} characters; only up to {MAX_TEMPLATE:,} are checked")

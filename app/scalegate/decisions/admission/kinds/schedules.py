@@ -1,12 +1,12 @@
 """When a Schedule policy applies: its `between` and its `activePeriod`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
-from scalegate.decisions.admission.kinds.memory import remembered
 from scalegate.decisions.admission.kinds.model import Model
+from scalegate.decisions.admission.kinds.parsing import attempt, remembered
 from scalegate.decisions.admission.rule import Context, Problem, rule
 from scalegate.decisions.durations import parse_duration
 from scalegate.decisions.fleet.cron import Every, parse_cron
@@ -14,15 +14,7 @@ from scalegate.decisions.fleet.windows import parse_zone
 from scalegate.decisions.text import quoted
 from scalegate.decisions.timestamps import parse_time
 
-T = TypeVar("T")
 Firings = Literal["fixed", "unfixed", "never"]
-
-
-def _attempt(parse: Callable[[str], T], text: str) -> T | ValueError | None:
-    try:
-        return parse(text) if text else None
-    except ValueError as error:
-        return error
 
 
 @remembered
@@ -37,7 +29,7 @@ class Between(Model):
 
     @cached_property
     def moments(self) -> dict[str, datetime | ValueError | None]:
-        return {"start": _attempt(parse_time, self.start), "end": _attempt(parse_time, self.end)}
+        return {"start": attempt(parse_time, self.start), "end": attempt(parse_time, self.end)}
 
 
 class Ending(NamedTuple):
@@ -53,7 +45,7 @@ class ActivePeriod(Model):
 
     @cached_property
     def firings(self) -> Firings | ValueError | None:
-        return _attempt(_firings, self.start_cron)
+        return attempt(_firings, self.start_cron)
 
 
 @rule("schedule/time")
@@ -90,7 +82,7 @@ def the_end_follows_the_start(between: Between) -> Iterator[Problem]:
 @rule("schedule/timezone")
 def zone_is_known(period: ActivePeriod) -> Iterator[Problem]:
     """`timezone` is an IANA time zone."""
-    if isinstance(error := _attempt(parse_zone, period.timezone), ValueError):
+    if isinstance(error := attempt(parse_zone, period.timezone), ValueError):
         yield Problem("timezone", str(error))
 
 
@@ -104,7 +96,7 @@ def cron_parses(period: ActivePeriod) -> Iterator[Problem]:
 @rule("schedule/duration")
 def duration_is_positive(period: ActivePeriod) -> Iterator[Problem]:
     """`duration` is a Go duration above 0."""
-    match _attempt(parse_duration, period.duration):
+    match attempt(parse_duration, period.duration):
         case ValueError() as error:
             yield Problem("duration", str(error))
         case int(nanoseconds) if nanoseconds <= 0:

@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 
 from scalegate.decisions.admission.findings import Finding, Key
 from scalegate.decisions.admission.kinds.model import Model
+from scalegate.decisions.admission.kinds.parsing import attempt
 from scalegate.decisions.admission.kinds.wording import listed
 from scalegate.decisions.admission.rule import Context, Part, Problem, judge, rule
 from scalegate.decisions.admission.schema.metadata import metadata_faults
@@ -40,12 +41,19 @@ class Spec(Model):
     delay: str = Field("", alias=DELAY)
 
     @cached_property
+    def compiled(self) -> Pattern | ValueError | None:
+        return attempt(compile_pattern, self.regex)
+
+    @property
     def pattern(self) -> Pattern | None:
-        """None if there is no regex, or if RE2 refuses it."""
-        try:
-            return compile_pattern(self.regex) if self.regex else None
-        except ValueError:
-            return None
+        return None if isinstance(self.compiled, ValueError) else self.compiled
+
+    @cached_property
+    def nanoseconds(self) -> int | ValueError:
+        return attempt(parse_duration, self.delay) or 0
+
+    def delays_by(self, least: int) -> bool:
+        return isinstance(self.nanoseconds, int) and self.nanoseconds >= least
 
 
 class Metadata(Model):
@@ -95,11 +103,8 @@ def partitions_are_counted_in_pods(spec: Spec) -> Iterator[Problem]:
 @rule("zpdb/regex")
 def regex_compiles(spec: Spec) -> Iterator[Problem]:
     """`podNamePartitionRegex` is valid RE2."""
-    if spec.regex and not spec.pattern:
-        try:
-            compile_pattern(spec.regex)
-        except ValueError as error:
-            yield Problem(REGEX, f"{quoted(spec.regex)} is not RE2 ({error}); write it like {SAMPLE_REGEX}")
+    if isinstance(error := spec.compiled, ValueError):
+        yield Problem(REGEX, f"{quoted(spec.regex)} is not RE2 ({error}); write it like {SAMPLE_REGEX}")
 
 
 @rule("zpdb/regex-captures-nothing")
@@ -128,24 +133,16 @@ def group_picks_a_capture(spec: Spec) -> Iterator[Problem]:
 @rule("zpdb/delay")
 def delay_is_a_duration(spec: Spec) -> Iterator[Problem]:
     """`crossZoneEvictionDelay` is a Go duration, and is not negative."""
-    try:
-        if spec.delay and parse_duration(spec.delay) < 0:
-            yield Problem(DELAY, f"{quoted(spec.delay)} is negative; use a length such as 5m")
-    except ValueError as error:
-        yield Problem(DELAY, str(error))
-
-
-def _delay(spec: Spec) -> int:
-    try:
-        return parse_duration(spec.delay) if spec.delay else 0
-    except ValueError:
-        return 0
+    if isinstance(spec.nanoseconds, ValueError):
+        yield Problem(DELAY, str(spec.nanoseconds))
+    elif spec.nanoseconds < 0:
+        yield Problem(DELAY, f"{quoted(spec.delay)} is negative; use a length such as 5m")
 
 
 @rule("zpdb/delay-without-regex")
 def delay_has_partitions(spec: Spec) -> Iterator[Problem]:
     """A `crossZoneEvictionDelay` above 0 comes with `podNamePartitionRegex`."""
-    if not spec.regex and _delay(spec) > 0:
+    if not spec.regex and spec.delays_by(1):
         yield Problem(
             DELAY, f"{quoted(spec.delay)} applies only to partitions; set {REGEX}, or remove the delay"
         )
@@ -195,7 +192,7 @@ def selector_narrows(selector: Selector) -> Iterator[Problem]:
 @rule("zpdb/delay-long", "warning")
 def delay_fits_in_a_node_upgrade(spec: Spec) -> Iterator[Problem]:
     """`crossZoneEvictionDelay` is under 15 minutes, after which an EKS node upgrade gives up."""
-    if _delay(spec) >= EKS_PATIENCE:
+    if spec.delays_by(EKS_PATIENCE):
         yield Problem(
             DELAY, f"{quoted(spec.delay)} outlasts an EKS node upgrade, which waits 15m; shorten it"
         )

@@ -1,4 +1,6 @@
+import copy
 import json
+import random
 import re
 from datetime import UTC, datetime
 
@@ -13,7 +15,7 @@ from scalegate.decisions.explanations.scheduler import spread
 from tests.unit.kinds.cases import EXAMPLES, NOW, manifest
 from tests.unit.kinds.test_expander import expander
 from tests.unit.kinds.test_fleets import autoscaler, between, chain, counter, cron, service, wasm
-from tests.unit.kinds.test_rules import CASES
+from tests.unit.kinds.test_rules import CASES, ODD_VALUES, slots
 from tests.unit.kinds.test_scaler import scaler
 from tests.unit.kinds.test_scheduler import operation, scheduler, up
 
@@ -179,6 +181,19 @@ def test_an_invalid_object_gets_its_errors_and_the_others_are_still_explained(ex
 def test_whatever_is_admitted_can_be_explained(explain):
     admitted = [case.good for case in CASES if isinstance(case.good, dict) and "{{" not in str(case.good)]
     assert "Cannot explain" not in explain({"apiVersion": "v1", "kind": "List", "items": admitted})
+
+
+def test_any_value_in_any_place_is_explained_or_refused(tmp_path, capsys):
+    pick = random.Random(0)
+    pool = [case.good for case in CASES if isinstance(case.good, dict) and "{{" not in str(case.good)]
+    pool += [scaler(state="failed"), scheduler(up(replicas=("Ready", "plus", 1)), target=HEALTHY)] * 20
+    items = [copy.deepcopy(pick.choice(pool)) for _ in range(2_000)]
+    for obj in items:
+        container, key = pick.choice(list(slots(obj)))
+        container[key] = pick.choice([None, pick.choice(ODD_VALUES)])
+    (tmp_path / "all.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
+    assert not explain_files([str(tmp_path / "all.json")], str(STATUS), NOW)
+    assert 500 < capsys.readouterr().out.count("Cannot explain") < 1_500
 
 
 def test_text_from_a_file_cannot_drive_the_terminal(explain):

@@ -1,0 +1,94 @@
+import asyncio
+import json
+import os
+import signal
+
+import pytest
+
+from scalegate.server import validation, validation_worker
+from scalegate.server.bodies import MAX_BODY
+from scalegate.server.validation import INLINE_BYTES
+from scalegate.server.validation_verdicts import QUICK_BYTES
+from tests.unit.kinds.test_expander import expander
+from tests.unit.kinds.test_zpdb import budget
+from tests.unit.validation.door import PATH, review, serving
+
+
+@pytest.fixture
+def workers(monkeypatch):
+    """The worker processes that the door starts."""
+    started, start = [], asyncio.create_subprocess_exec
+
+    async def recording(*args, **options):
+        started.append(await start(*args, **options))
+        return started[-1]
+
+    monkeypatch.setattr(asyncio, "create_subprocess_exec", recording)
+    return started
+
+
+def padded(obj, size):
+    return json.dumps(review(obj)).encode().ljust(size)
+
+
+async def test_a_large_review_gets_the_same_answer_from_one_worker_started_on_demand(workers):
+    bad = budget("(", maxUnavailable=0, labels={"a b": ""})
+    async with serving(warn_only=["zpdb/label"]) as door:
+        inline = await door.http.post(PATH, content=padded(bad, INLINE_BYTES))
+        assert workers == []
+        sizes = (INLINE_BYTES + 1, MAX_BODY, MAX_BODY + 1)
+        large, largest, too_large = await asyncio.gather(
+            *(door.http.post(PATH, content=padded(bad, n)) for n in sizes)
+        )
+        assert inline.json() == large.json() == largest.json()
+        assert too_large.status_code == 413
+        malformed = await door.http.post(PATH, content=b"[" * (INLINE_BYTES + 1))
+        assert (malformed.status_code, malformed.json()) == (
+            400,
+            {"error": "the body nests deeper than 100 levels"},
+        )
+    [worker] = workers
+    assert worker.returncode is not None
+
+
+async def test_a_short_regex_that_is_costly_to_compile_stays_off_the_event_loop(monkeypatch):
+    monkeypatch.delattr(validation, "judge_review")
+    async with serving() as door:
+        assert not (await door.ask(budget(r"(\pL{1000})")))["allowed"]
+        assert await door.warnings(review(budget(), budget("(a{1000})"))) == []
+        assert await door.warnings(expander("1: ['[a-z]{1,900}']")) == []
+
+
+async def test_a_spec_past_the_quick_size_stays_off_the_event_loop_and_metadata_does_not_count(workers):
+    room = QUICK_BYTES - len(json.dumps(expander("{{.}}") | {"metadata": None}, separators=(",", ":")))
+    async with serving() as door:
+        quick = expander("{{.}}" + " " * room) | {"metadata": {"annotations": {"note": "x" * 20_000}}}
+        assert (await door.warnings(quick), workers) == ([], [])
+        assert (await door.warnings(expander("{{.}} " + " " * room)), len(workers)) == ([], 1)
+
+
+async def test_a_late_or_dead_worker_costs_one_review_a_503_and_is_replaced(workers):
+    body = padded(budget(), INLINE_BYTES + 1)
+    async with serving() as door:
+        late = await door.http.post(f"{PATH}?timeout=100ms", content=body)
+        assert (late.status_code, workers[0].returncode) == (503, -signal.SIGKILL)
+        pending = asyncio.create_task(door.http.post(PATH, content=body))
+        while len(workers) < 2:  # noqa: ASYNC110
+            await asyncio.sleep(0.001)
+        os.kill(workers[1].pid, signal.SIGKILL)
+        assert (await pending).status_code == 503
+        assert (await door.http.post(PATH, content=body)).json()["response"]["allowed"]
+
+
+async def test_only_so_many_bytes_wait_for_the_worker():
+    body = padded(budget(), MAX_BODY)
+    async with serving() as door:
+        responses = await asyncio.gather(*(door.http.post(PATH, content=body) for _ in range(5)))
+    assert sorted(response.status_code for response in responses) == [200, 200, 200, 200, 503]
+
+
+async def test_an_idle_worker_ends(workers, monkeypatch):
+    monkeypatch.setattr(validation_worker, "IDLE_SECONDS", 0.01)
+    async with serving() as door:
+        assert (await door.http.post(PATH, content=padded(budget(), INLINE_BYTES + 1))).status_code == 200
+        assert await workers[0].wait() == -signal.SIGKILL
