@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import sys
 from collections import Counter
 from collections.abc import Iterator
 
@@ -93,7 +92,7 @@ class GameServers:
 
 def _slim(obj: Json) -> Member:
     def text(*keys: str) -> str:
-        return sys.intern(str(dig(obj, *keys) or ""))
+        return str(dig(obj, *keys) or "")
 
     state, node = text("status", "state"), text("status", "nodeName")
     deleting = bool(dig(obj, "metadata", "deletionTimestamp"))

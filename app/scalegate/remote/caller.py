@@ -13,10 +13,9 @@ from scalegate.decisions.fleet.policies import Answer
 from scalegate.decisions.objects import Json
 from scalegate.remote.fetch import fetch
 from scalegate.remote.hosts import HostList, origin
-from scalegate.remote.modules import Modules
+from scalegate.remote.modules import WASM_PROCESSES, Modules
 from scalegate.remote.reviews import forward, read_reply
 from scalegate.remote.sandbox import MAX_REPLY_BYTES
-from scalegate.remote.workers import WASM_PROCESSES, Workers
 
 CALL_SECONDS = 5.0
 ALL_CALLS_SECONDS = 11.0
@@ -34,8 +33,7 @@ class Caller:
     ) -> None:
         self._hosts = HostList(allowed_hosts)
         self._call_seconds = call_seconds
-        self._modules = Modules()
-        self._workers = Workers(wasm_processes)
+        self._modules = Modules(wasm_processes, call_seconds)
         self._in_flight: Counter[str] = Counter()
 
     async def want(self, policy: FleetPolicy, fleet: Fleet, now: datetime, request: Json) -> Want:
@@ -54,12 +52,11 @@ class Caller:
             answers.update(zip(calls, replies, strict=True))
 
     async def tidy(self) -> None:
-        """Let go of the modules and processes that are no longer used."""
-        self._modules.expire()
-        await self._workers.retire()
+        """Let go of the Wasm modules that are no longer used."""
+        await self._modules.retire()
 
     async def close(self) -> None:
-        await self._workers.close()
+        await self._modules.close()
 
     async def _answer(self, call: Call, request: Json, seconds: float) -> Answer:
         namespace = request["namespace"]
@@ -81,8 +78,7 @@ class Caller:
         try:
             async with asyncio.timeout(seconds):
                 if isinstance(call, Wasm):
-                    module = await self._modules.get(call, url)
-                    reply = await self._workers.call(module, call, forward(request), request["namespace"])
+                    reply = await self._modules.call(call, url, forward(request), request["namespace"])
                 else:
                     reply = await fetch(url, call.ca_bundle, MAX_REPLY_BYTES, forward(request))
         except TimeoutError:

@@ -36,9 +36,7 @@ class HostList:
         for name, only_port in self._entries:
             if only_port in (None, port) and (host.endswith(name[1:]) if name[0] == "*" else host == name):
                 return url
-        message = (
-            f"{origin(url)} is not an allowed host; scalegate's operator can add it with --fleet-allow-host"
-        )
+        message = f"{origin(url)} is not an allowed host; it needs scalegate's --fleet-allow-host"
         raise NoRecommendation("host-not-allowed", message)
 
 

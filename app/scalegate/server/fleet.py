@@ -18,8 +18,8 @@ from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.objects import dig
 from scalegate.decisions.text import quoted, shorten
 from scalegate.remote.caller import CALL_SECONDS, Caller
+from scalegate.remote.modules import WASM_PROCESSES
 from scalegate.remote.reviews import is_our_own
-from scalegate.remote.workers import WASM_PROCESSES
 from scalegate.server.bodies import json_response, parse_json, read_body
 from scalegate.server.fleet_metrics import FleetMetrics
 from scalegate.server.fleet_reviews import Review, read_review, scale_to
@@ -112,7 +112,7 @@ class FleetDoor:
         return scale_to(review, decision.replicas)
 
     def _policy_name(self, review: Review) -> str:
-        """Agones sends the annotations only since 1.54, so the Fleet itself is the second place to look."""
+        """Before 1.54, Agones left the annotations out by default. So the Fleet itself is asked next."""
         name = dig(review.request, "annotations", POLICY_ANNOTATION)
         if name and isinstance(name, str):
             return name

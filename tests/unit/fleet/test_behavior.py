@@ -110,17 +110,29 @@ def test_history_expires():
     game.sync(100)
     game.size = 20
     game.sync(10, after=EXPIRY_SECONDS)
-    assert [level.replicas for level in game.history.peaks] == [20]
-
-
-def test_a_peak_recorded_by_a_clock_far_ahead_does_not_hold_for_ever():
-    game = Game(size=30, behavior=slow_down(60))
-    game.sync(10, after=86400 * 365)
-    assert [game.sync(10, after=-86400 * 365), *game.syncs(10, 10, 10)] == [30, 30, 30, 10]
+    assert [level.replicas for level in game.history.trail.peaks] == [20]
 
 
 @pytest.mark.parametrize(
-    "stored", [None, [], {}, {"updated": 5}, {"updated": "2026-01-01T00:00:00Z", "currentReplicas": -1}]
+    ("behavior", "sizes"),
+    [(slow_down(60), [30, 30, 30, 10]), (rates("scaleDown", ("Pods", 5, 60)), [25, 25, 20, 20])],
+)
+def test_what_was_recorded_by_a_clock_that_ran_ahead_holds_no_longer_for_it(behavior, sizes):
+    game = Game(size=30, behavior=behavior)
+    game.sync(10, after=7200)
+    assert [game.sync(10, after=-7200), *game.syncs(10, 10, 10)] == sizes
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        None,
+        [],
+        {},
+        {"updated": 5},
+        {"updated": "9999-12-31T23:59:59Z", "currentReplicas": 1, "desiredReplicas": 1},
+        {"updated": "2026-01-01T00:00:00Z", "currentReplicas": -1},
+    ],
 )
 def test_unreadable_history_is_no_history(stored):
     assert History.read(stored) is None
@@ -151,7 +163,7 @@ def test_history_is_bounded_and_rates_hold_however_often_agones_asks(seed):
     game, sizes = Game(size=1000, behavior=behavior), []
     for second in range(1500):
         sizes.append(game.sync(max(990 - second - dice.randrange(5), 0), after=1))
-        assert len(game.history.peaks) <= BUCKETS + 2
-        assert len(game.history.changes) <= MAX_CHANGES
+        assert len(game.history.trail.peaks) <= BUCKETS + 2
+        assert len(game.history.trail.changes) <= MAX_CHANGES
     assert max(earlier - later for earlier, later in zip(sizes, sizes[600:], strict=False)) == 100
     assert sizes[-1] <= 775  # merging changes costs a little speed

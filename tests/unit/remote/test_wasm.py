@@ -8,8 +8,9 @@ import pytest
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.remote import modules
 from scalegate.remote.caller import Caller
+from scalegate.remote.module import Module
+from scalegate.remote.modules import WASM_PROCESSES
 from scalegate.remote.sandbox import MODULE_MEMORY_BYTES, PAGE_BYTES
-from scalegate.remote.workers import WASM_PROCESSES, Worker
 from tests.unit.fleet.scenario import wasm
 from tests.unit.remote.site import SLEEP, SPIN, ask, plugin, scale_to
 
@@ -19,14 +20,14 @@ SEVEN = plugin(text=scale_to(7))
 @pytest.fixture
 def spawned(monkeypatch):
     """The child processes, as they are started."""
-    processes, spawn = [], Worker.spawn
+    processes, spawn = [], Module.spawn
 
     async def noting():
-        worker = await spawn()
-        processes.append(worker.process)
-        return worker
+        module = await spawn()
+        processes.append(module.process)
+        return module
 
-    monkeypatch.setattr(Worker, "spawn", noting)
+    monkeypatch.setattr(Module, "spawn", noting)
     return processes
 
 
@@ -62,11 +63,12 @@ async def test_the_hash_must_match(site, caller):
         await ask(caller, wasm(url, hash="0" * 64))
 
 
-async def test_a_module_without_a_hash_is_downloaded_again_later(site, caller, monkeypatch):
+async def test_a_module_without_a_hash_is_downloaded_again_later(site, caller, spawned, monkeypatch):
     monkeypatch.setattr(modules, "UNPINNED_SECONDS", 0)
-    versions = iter([SEVEN, plugin(text=scale_to(8))])
+    versions = iter([SEVEN, SEVEN, plugin(text=scale_to(8))])
     policy = wasm(site.page(lambda _: next(versions)))
-    assert [(await ask(caller, policy)).replicas for _ in range(2)] == [7, 8]
+    assert [(await ask(caller, policy)).replicas for _ in range(3)] == [7, 7, 8]
+    assert [process.returncode is None for process in spawned] == [False, True]
 
 
 async def test_modules_come_from_allowed_hosts_only(site):
@@ -144,3 +146,18 @@ async def test_processes_are_few_and_end_with_the_server(site, caller, spawned):
     assert [process.returncode is None for process in spawned] == [False] + [True] * WASM_PROCESSES
     await caller.close()
     assert None not in [process.returncode for process in spawned]
+
+
+async def test_a_module_whose_process_was_killed_is_loaded_again(site, caller, spawned):
+    policy = wasm(site.page(SEVEN))
+    await ask(caller, policy)
+    spawned[0].kill()
+    await spawned[0].wait()
+    assert (await ask(caller, policy)).replicas == 7
+
+
+async def test_a_download_that_hangs_gives_its_place_back(site):
+    caller = Caller([site.host], call_seconds=0.2, wasm_processes=1)
+    with pytest.raises(NoRecommendation, match=r"did not answer in 0\.2s"):
+        await ask(caller, wasm(site.page(SEVEN, hang=True)))
+    await asyncio.wait_for(caller.close(), 10)

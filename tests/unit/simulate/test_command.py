@@ -86,7 +86,7 @@ def test_a_webhook_is_called_only_if_its_host_is_allowed(written):
         policy = written(webhook(site.page(scale_to(30))))
         assert "in 20 of its syncs" in run(policy).stderr
         assert not site.requests
-        [figures] = json.loads(run(policy, "--allow-host", site.host, "-o", "json").stdout)["policies"]
+        [figures] = json.loads(run(policy, "--fleet-allow-host", site.host, "-o", "json").stdout)["policies"]
     assert (figures["serverHours"], figures["secondsShort"]) == (5, 0)
 
 

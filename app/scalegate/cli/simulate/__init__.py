@@ -58,6 +58,7 @@ def _seconds(text: str) -> float:
 @click.option(
     "--capacity",
     type=click.IntRange(1, MAX_REPLICAS),
+    metavar="N",
     default=1,
     help="The demand that one server takes, if the trace counts players or rooms.",
 )
@@ -81,7 +82,7 @@ def _seconds(text: str) -> float:
 @click.option("--time-format", metavar="FORMAT", help="A strptime format, if the dates are ambiguous.")
 @click.option("--decimal-mark", type=click.Choice([".", ","]), help="If the numbers are ambiguous.")
 @click.option(
-    "--allow-host",
+    "--fleet-allow-host",
     multiple=True,
     metavar="HOST[:PORT]",
     help="A host that Webhook and Wasm policies may call. Repeatable.",
@@ -98,7 +99,7 @@ def simulate(
     timezone: tzinfo,
     time_format: str | None,
     decimal_mark: str | None,
-    allow_host: tuple[str, ...],
+    fleet_allow_host: tuple[str, ...],
 ) -> None:
     """Try fleet policies against a demand trace.
 
@@ -113,7 +114,7 @@ def simulate(
         setup = Setup(candidate.sync_seconds if sync is None else sync, startup, capacity)
         if samples[-1].time - samples[0].time > MAX_SYNCS * setup.sync_seconds:
             raise InputError(f"that is over {MAX_SYNCS:,} syncs; use a longer --sync or a shorter trace")
-        with _asking(candidate, allow_host) as ask:
+        with _asking(candidate, fleet_allow_host) as ask:
             results.append(Result(candidate.name, run_policy(candidate.policy, samples, setup, ask)))
     chart = Chart([Sample(time, ceil_div(demand, capacity)) for time, demand in samples], results, timezone)
     if picture:

@@ -6,7 +6,7 @@ It comes in two steps. `FleetPolicy.want` asks the policies, which may take call
 
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
@@ -14,23 +14,10 @@ from scalegate.decisions.fleet.behavior import Behavior
 from scalegate.decisions.fleet.buffers import Counter
 from scalegate.decisions.fleet.calls import Call, Unanswered
 from scalegate.decisions.fleet.fleets import Fleet, Tally
-from scalegate.decisions.fleet.history import Change, History, Level, extend, observe, recent
+from scalegate.decisions.fleet.history import History
 from scalegate.decisions.fleet.models import Model, Replicas
-from scalegate.decisions.fleet.outcomes import MAX_REPLICAS, NoRecommendation
+from scalegate.decisions.fleet.outcomes import MAX_REPLICAS, Limit, NoRecommendation
 from scalegate.decisions.fleet.policies import Answers, Policy, propose, read_policy
-
-Limit = Literal[
-    "",
-    "policy-bounds",
-    "min-replicas",
-    "max-replicas",
-    "scale-up-window",
-    "scale-down-window",
-    "scale-up-rate",
-    "scale-down-rate",
-    "failed-policy",
-    "history-unavailable",
-]
 
 
 class Want(NamedTuple):
@@ -95,56 +82,25 @@ class FleetPolicy(Model):
         return Want(self.idle_replicas, False, "idleReplicas")
 
     def decide(self, want: Want, fleet: Fleet, past: History | None, now: int) -> Decision:
-        size, up, down = fleet.size, self.behavior.scale_up, self.behavior.scale_down
-        peaks, troughs, changes = self._recall(past, fleet, now)
+        size, behavior = fleet.size, self.behavior
+        trail = behavior.recall(past, fleet, now)
         replicas, limit = self._bound(want.replicas, "policy-bounds" if want.limited else "")
         if want.failures and replicas < size:
             # What the failed policy wants is unknown, so this says nothing about demand and is not recorded.
-            replicas, limit = size, "failed-policy"
+            replicas, limit = self._bound(size, "failed-policy")
         else:
-            peaks = observe(peaks, replicas, now, down.stabilization_window_seconds, 1)
-            troughs = observe(troughs, replicas, now, up.stabilization_window_seconds, -1)
-        if replicas > size:
-            if troughs and troughs[0].replicas < replicas:
-                replicas, limit = max(troughs[0].replicas, size), "scale-up-window"
-            if (paced := up.pace(size, replicas, changes, now)) != replicas:
-                replicas, limit = paced, "scale-up-rate"
-        elif replicas < size:
-            if peaks and peaks[0].replicas > replicas:
-                replicas, limit = min(peaks[0].replicas, size), "scale-down-window"
-            if (paced := down.pace(size, replicas, changes, now)) != replicas:
-                replicas, limit = paced, "scale-down-rate"
-        replicas, limit = self._bound(replicas, limit)
-        if replicas != size and self.behavior.longest_period:
-            changes = extend(changes, Change(now, size, replicas))
-        current = max(size, fleet.status.replicas)
-        return Decision(
-            replicas, limit, History(now, current, replicas, want.winner, limit, peaks, troughs, changes)
-        )
+            trail = behavior.note_wanted(trail, replicas, now)
+            replicas, damped_by = behavior.damp(trail, size, replicas, now)
+            replicas, limit = self._bound(replicas, damped_by or limit)
+        trail = behavior.note_answer(trail, size, replicas, now)
+        history = History(now, max(size, fleet.status.replicas), replicas, want.winner, limit, trail)
+        return Decision(replicas, limit, history)
 
     def unrecorded(self, decision: Decision, fleet: Fleet) -> Decision:
         """What is left of a decision whose history cannot be read or written: it may not shrink the Fleet."""
         if decision.replicas >= fleet.size or not self.behavior.needs_history:
             return decision
         return Decision(*self._bound(fleet.size, "history-unavailable"), decision.history)
-
-    def _recall(
-        self, past: History | None, fleet: Fleet, now: int
-    ) -> tuple[tuple[Level, ...], tuple[Level, ...], tuple[Change, ...]]:
-        """Where the history does not account for the present size, that size counts as wanted until now."""
-        present = (Level(fleet.size),)
-        if past is None or past.expired(now):
-            return present, present, ()
-        # Someone scaled it up by hand, or we did and could not record it.
-        grew_unrecorded = (fleet.spec_replicas or 0) > max(past.current, past.desired)
-        peaks = past.peaks or present
-        if grew_unrecorded:
-            peaks = observe(peaks, fleet.size, now, self.behavior.scale_down.stabilization_window_seconds, 1)
-        return (
-            peaks,
-            past.troughs or present,
-            recent(past.changes, fleet.size, now - self.behavior.longest_period),
-        )
 
     def _bound(self, replicas: int, limit: Limit) -> tuple[int, Limit]:
         if replicas > self.max_replicas or self.min_replicas > self.max_replicas:

@@ -34,6 +34,14 @@ class Change(NamedTuple):
     after: int
 
 
+class Trail(NamedTuple):
+    """What `behavior` looks back on."""
+
+    peaks: tuple[Level, ...] = ()
+    troughs: tuple[Level, ...] = ()
+    changes: tuple[Change, ...] = ()
+
+
 class History(NamedTuple):
     updated: int
     current: int
@@ -41,12 +49,10 @@ class History(NamedTuple):
     desired: int
     winner: str = ""
     limited_by: str = ""
-    peaks: tuple[Level, ...] = ()
-    troughs: tuple[Level, ...] = ()
-    changes: tuple[Change, ...] = ()
+    trail: Trail = Trail()
 
     def expired(self, now: int) -> bool:
-        return now - self.updated >= EXPIRY_SECONDS
+        return abs(now - self.updated) >= EXPIRY_SECONDS
 
     def supersedes(self, past: Self | None) -> bool:
         """Whether it is worth a write."""
@@ -56,33 +62,31 @@ class History(NamedTuple):
     def read(cls, stored: Any) -> Self | None:
         """None for what cannot be read, which then counts as no history and is overwritten."""
         try:
+            peaks, troughs = (tuple(map(_level, stored.get(name, ()))) for name in ("peaks", "troughs"))
+            trail = Trail(peaks, troughs, tuple(map(_change, stored.get("changes", ()))))
+            sizes = _replicas(stored["currentReplicas"]), _replicas(stored["desiredReplicas"])
             return cls(
                 _seconds(stored["updated"]),
-                _replicas(stored["currentReplicas"]),
-                _replicas(stored["desiredReplicas"]),
+                *sizes,
                 stored.get("winner", ""),
                 stored.get("limitedBy", ""),
-                tuple(map(_level, stored.get("peaks", ()))),
-                tuple(map(_level, stored.get("troughs", ()))),
-                tuple(
-                    Change(_seconds(change["at"]), _replicas(change["before"]), _replicas(change["after"]))
-                    for change in stored.get("changes", ())
-                ),
+                trail,
             )
-        except (KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, TypeError, ValueError):
             return None
 
     def as_patch(self) -> Json:
         """A JSON merge patch that replaces a stored history with this one."""
+        peaks, troughs, changes = self.trail
         return {
             "updated": _time(self.updated),
             "currentReplicas": self.current,
             "desiredReplicas": self.desired,
             "winner": self.winner,
             "limitedBy": self.limited_by or None,
-            "peaks": [_stored(level) for level in self.peaks] or None,
-            "troughs": [_stored(level) for level in self.troughs] or None,
-            "changes": [change._asdict() | {"at": _time(change.at)} for change in self.changes] or None,
+            "peaks": [_stored(level) for level in peaks] or None,
+            "troughs": [_stored(level) for level in troughs] or None,
+            "changes": [change._asdict() | {"at": _time(change.at)} for change in changes] or None,
         }
 
 
@@ -110,11 +114,13 @@ def observe(
     return tuple(kept) if last_end == bucket_end else (*kept, Level(wanted))
 
 
-def recent(changes: tuple[Change, ...], size: int, since: int) -> tuple[Change, ...]:
-    """The changes after `since` that were really made, given that the Fleet has `size` replicas."""
+def recent(changes: tuple[Change, ...], size: int, now: int, period: int) -> tuple[Change, ...]:
+    """The changes within `period` that were really made, given that the Fleet has `size` replicas."""
     if changes and changes[-1].before == size:  # Agones is asking again, without having applied the answer
         changes = changes[:-1]
-    return tuple(change for change in changes if change.at > since)
+    return tuple(
+        Change(min(at, now), before, after) for at, before, after in changes if min(at, now) > now - period
+    )
 
 
 def extend(changes: tuple[Change, ...], change: Change) -> tuple[Change, ...]:
@@ -132,6 +138,10 @@ def _level(stored: Any) -> Level:
     return Level(_replicas(stored["replicas"]), _seconds(stored["until"]) if "until" in stored else None)
 
 
+def _change(stored: Any) -> Change:
+    return Change(_seconds(stored["at"]), _replicas(stored["before"]), _replicas(stored["after"]))
+
+
 def _stored(level: Level) -> Json:
     return {"replicas": level.replicas} | ({} if level.until is None else {"until": _time(level.until)})
 
@@ -143,7 +153,10 @@ def _replicas(stored: object) -> int:
 
 
 def _seconds(text: str) -> int:
-    return int(parse_time(text).timestamp())
+    seconds = int(parse_time(text).timestamp())
+    if not 0 <= seconds < 2**33:
+        raise ValueError("not a time that we wrote")
+    return seconds
 
 
 def _time(seconds: int) -> str:

@@ -19,6 +19,20 @@ Reason = Literal[
     "remote-failed",
 ]
 
+Limit = Literal[
+    "",
+    "policy-bounds",
+    "min-replicas",
+    "max-replicas",
+    "scale-up-window",
+    "scale-down-window",
+    "scale-up-rate",
+    "scale-down-rate",
+    "failed-policy",
+    "history-unavailable",
+]
+"""What kept a FleetPolicy's answer from being what demand asked for."""
+
 
 class Recommendation(NamedTuple):
     replicas: int

@@ -1,0 +1,24 @@
+"""Figures that are written in two places."""
+
+from dataclasses import asdict
+
+from scalegate.cli.serve.fleet import FLAGS
+from scalegate.cluster.fleet_history import MAX_FLEETS
+from scalegate.decisions.fleet.history import BUCKETS, MAX_CHANGES
+from scalegate.manifests.documents import read
+from scalegate.server.fleet import FleetSettings
+from tests.rig.tools import ROOT
+
+
+def test_the_crd_has_room_for_the_largest_history():
+    [crd] = read(ROOT / "crds" / "fleetpolicy.yaml")
+    schema = crd.obj["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    fleets = schema["properties"]["status"]["properties"]["fleets"]
+    history = fleets["additionalProperties"]["properties"]
+    assert fleets["maxProperties"] == MAX_FLEETS
+    assert history["peaks"]["maxItems"] >= BUCKETS + 2
+    assert history["changes"]["maxItems"] >= MAX_CHANGES
+
+
+def test_the_flags_have_the_defaults_of_the_settings():
+    assert {flag.name: () if flag.multiple else flag.default for flag in FLAGS} == asdict(FleetSettings())
