@@ -217,3 +217,5 @@ def test_an_unusable_status_is_named(explain, beside, message):
 def test_files_without_a_known_kind_are_an_error(explain):
     with pytest.raises(InputError, match="no object of a kind"):
         explain("scheduler/cluster-autoscaler-status")
+    with pytest.raises(InputError, match='did you mean "Scaler"'):
+        explain(scaler() | {"kind": "scaler"})

@@ -36,7 +36,10 @@ FLAGS = [
     ),
 ]
 
-_GET_STATUS = "kubectl -n kube-system get configmap cluster-autoscaler-status -o yaml"
+_GET_STATUS = (
+    "save `kubectl -n kube-system get configmap cluster-autoscaler-status -o yaml` "
+    "and pass --autoscaler-status FILE"
+)
 _AS_A_FILE = Options(strict=True, warn_only=frozenset({"schedule/ended"}))
 
 
@@ -50,7 +53,10 @@ def explain_files(
     )
     known = [document for document in documents if kind_of(document.obj)]
     if not known:
-        raise InputError(f"there is no object of a kind that scalegate knows in {', '.join(paths)}")
+        misses = (f": {miss.message}" for each in documents for miss in bundled().near_misses(each.obj))
+        raise InputError(
+            f"no object of a kind that scalegate knows is in {', '.join(paths)}{next(misses, '')}"
+        )
     sections = [files.section(document) for document in known]
     click.echo("\n\n".join("\n".join(printable(line).rstrip() for line in lines) for lines, _ in sections))
     return all(explained for _, explained in sections)
@@ -122,7 +128,7 @@ class _Files:
     @cached_property
     def groups(self) -> dict[str, NodeGroup]:
         if self.status is None:
-            raise InputError(f"pass --autoscaler-status FILE, with the output of `{_GET_STATUS}`")
+            raise InputError(f"no cluster-autoscaler status found; {_GET_STATUS}")
         text = str(dig(self.status.obj, "data", "status") or "")
         try:
             if text.startswith("Cluster-autoscaler status"):
