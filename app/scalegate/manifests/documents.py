@@ -109,10 +109,13 @@ def decode(data: bytes, file: str) -> str:
 
 def files(paths: Iterable[str | Path]) -> list[str]:
     """The files that the paths name, each once. Hidden files and folders count only when named."""
-    return list(dict.fromkeys(str(file) for path in paths for file in _files_at(Path(path))))
+    return list(dict.fromkeys(str(file) for path in paths for file in _files_at(path)))
 
 
-def _files_at(path: Path) -> list[Path]:
+def _files_at(given: str | Path) -> list[Path]:
+    if given == "":  # an unset shell variable, which Path would take for the current folder
+        raise InputError("a path is empty; name a file, a folder, or - for standard input")
+    path = Path(given)
     if str(path) == STDIN or not path.is_dir():
         return [path]
     return sorted(

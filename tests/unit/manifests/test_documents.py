@@ -167,6 +167,11 @@ def test_a_missing_file_is_named():
         read("absent.yaml")
 
 
+def test_an_empty_path_is_not_the_current_folder():
+    with pytest.raises(InputError, match="a path is empty"):
+        read("")
+
+
 SCALARS = st.none() | st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.text()
 VALUES = st.recursive(
     SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=12
