@@ -9,17 +9,16 @@ from typing import Protocol
 from scalegate.cluster.mirror import Key, Mirror
 from scalegate.cluster.source import ClusterError, Resource, Source
 from scalegate.decisions.admission.kinds import Kind
-from scalegate.decisions.objects import Json
+from scalegate.decisions.eviction.ledger import Ledger
 
-MEMBERS_SECONDS = 1
+LEDGER_SECONDS = 1
 """The longest that an apply waits for a warning."""
 
 log = logging.getLogger(__name__)
 
 
-class Members(Protocol):
-    async def members(self, namespace: str) -> list[Json]:
-        """A namespace's budgets, StatefulSets and pods."""
+class Ledgers(Protocol):
+    async def ledger(self, namespace: str) -> Ledger: ...
 
 
 class Coverage(Protocol):
@@ -31,7 +30,7 @@ def resource_of(kind: Kind) -> Resource:
 
 
 class Neighbours:
-    def __init__(self, source: Source, kinds: Iterable[Kind], budgets: Members | None) -> None:
+    def __init__(self, source: Source, kinds: Iterable[Kind], budgets: Ledgers | None) -> None:
         self._budgets = budgets
         self._steering: dict[tuple[str, str, str], dict[str, None]] = {}
         self._mirrors = [
@@ -50,12 +49,13 @@ class Neighbours:
         """The names of the objects of this kind that scale this target."""
         return self._steering.get((kind.name, namespace, target), ())
 
-    async def members(self, namespace: str, seconds: float) -> list[Json] | None:
+    async def ledger(self, namespace: str, seconds: float) -> Ledger | None:
+        """From memory, except for a namespace's first budget, before which nothing there is watched."""
         if self._budgets is None or not namespace:
             return None
         try:
-            async with asyncio.timeout(min(seconds, MEMBERS_SECONDS)):
-                return await self._budgets.members(namespace)
+            async with asyncio.timeout(min(seconds, LEDGER_SECONDS)):
+                return await self._budgets.ledger(namespace)
         except (ClusterError, TimeoutError) as error:
             log.warning(
                 "cannot compare a budget with the pods in %s: %s", namespace, str(error) or "timed out"

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from fastapi import APIRouter, Request, Response
 
-from scalegate.cluster.neighbours import Coverage, Members, Neighbours, resource_of
+from scalegate.cluster.neighbours import Coverage, Ledgers, Neighbours, resource_of
 from scalegate.cluster.source import ClusterError, Source
 from scalegate.decisions.admission.across import budget_findings, coverage_findings, rival_findings
 from scalegate.decisions.admission.findings import Finding
@@ -43,7 +43,7 @@ class ValidationDoor:
         settings: ValidationSettings,
         telemetry: Telemetry,
         *,
-        budgets: Members | None = None,
+        budgets: Ledgers | None = None,
         coverage: Coverage | None = None,
     ) -> None:
         kinds = kinds_named(settings.kinds)
@@ -96,8 +96,8 @@ class ValidationDoor:
         if verdict.budget and not verdict.errors:
             if self._coverage:
                 verdict.add(coverage_findings(namespace, self._coverage.covers(namespace), context))
-            if (members := await self._neighbours.members(namespace, seconds)) is not None:
-                verdict.add(budget_findings(verdict.budget, members, context))
+            if ledger := await self._neighbours.ledger(namespace, seconds):
+                verdict.add(budget_findings(verdict.budget, ledger, context))
 
     async def _resize(
         self, verdict: Verdict, resize: Resize, context: Context, seconds: float

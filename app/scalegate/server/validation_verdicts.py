@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import filterfalse
 from typing import NamedTuple
 
 import orjson
@@ -140,9 +141,12 @@ def _judge_object(
         verdict.target = target
     if kind is BUDGET and isinstance(labels := dig(obj, "spec", "selector", "matchLabels"), dict):
         # The event loop compares it with its neighbours, so a costly regex is left out of that.
-        selecting = {"metadata": {"name": verdict.name}, "spec": {"selector": {"matchLabels": labels}}}
-        whole = selecting | {"spec": obj["spec"]}
-        verdict.budget = next((budget for budget in (whole, selecting) if not may_be_slow(budget)), None)
+        selecting = {"selector": {"matchLabels": labels}}
+        budgets = (
+            {"metadata": {"name": verdict.name}, "spec": spec}
+            for spec in (obj["spec"] | selecting, selecting)
+        )
+        verdict.budget = next(filterfalse(may_be_slow, budgets), None)
 
 
 def answer(verdict: Verdict) -> Response:

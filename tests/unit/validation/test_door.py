@@ -10,13 +10,28 @@ from scalegate.cluster.snapshot import Snapshot
 from scalegate.cluster.source import ClusterError
 from scalegate.decisions.admission.kinds import kind_of
 from scalegate.decisions.errors import InputError
+from scalegate.decisions.eviction.ledger import Ledger
+from scalegate.decisions.eviction.timers import Timers
 from tests.unit.kinds import test_autoscaler, test_fleets
 from tests.unit.kinds.test_rules import ODD_VALUES, samples, slots
 from tests.unit.kinds.test_scaler import scaler
-from tests.unit.kinds.test_zpdb import PARTITION, budget, zones
+from tests.unit.kinds.test_zpdb import GROUP, PARTITION, budget, zones
 from tests.unit.validation.door import PATH, review, scale, serving
 
 BAD_BUDGET = budget("(", maxUnavailable=0)
+
+
+def pod(zone, ordinal):
+    owner = {"kind": "StatefulSet", "name": f"ingester-zone-{zone}", "controller": True}
+    metadata = {"name": f"{owner['name']}-{ordinal}", "labels": GROUP, "ownerReferences": [owner]}
+    return {"kind": "Pod", "metadata": metadata}
+
+
+def knowing(*objects):
+    async def ledger(namespace):
+        return Ledger.of(namespace, objects, Timers(), 0)
+
+    return SimpleNamespace(ledger=ledger)
 
 
 class Unreachable(Snapshot):
@@ -26,7 +41,7 @@ class Unreachable(Snapshot):
     async def pages(self, *_):
         yield await self.get()
 
-    members = get
+    ledger = get
 
 
 @pytest.mark.parametrize("path", [PATH, "/admission/zpdb-validation"])
@@ -197,11 +212,8 @@ async def test_a_rival_is_known_from_the_watch_for_as_long_as_it_exists(make):
 
 
 async def test_a_budget_is_compared_with_its_namespace_and_not_with_its_stored_self():
-    async def members(namespace):
-        return [budget(), *zones("a")]
-
     uncovered = SimpleNamespace(covers=lambda namespace: False)
-    async with serving(budgets=SimpleNamespace(members=members), coverage=uncovered) as door:
+    async with serving(budgets=knowing(budget(), *zones("a"), pod("a", 11)), coverage=uncovered) as door:
         same, other = (
             await door.warnings(budget(PARTITION)),
             await door.warnings(budget("x(.)", name="other")),
@@ -216,12 +228,11 @@ async def test_neighbours_that_cannot_be_learnt_refuse_nothing():
 
 
 async def test_any_review_gets_a_verdict_or_a_400():
-    async def members(namespace):
-        return [budget(), *zones("ab")]
-
     pick = random.Random(0)
     reviews = [review(obj, obj) for obj in samples()] + [scale(3, 5)] * 20
-    async with serving(Snapshot([scaler(3, "idle")]), budgets=SimpleNamespace(members=members)) as door:
+    async with serving(
+        Snapshot([scaler(3, "idle")]), budgets=knowing(budget(), *zones("ab"), pod("a", 0))
+    ) as door:
         for _ in range(1_500):
             body = copy.deepcopy(pick.choice(reviews))
             container, key = pick.choice(list(slots(body)))

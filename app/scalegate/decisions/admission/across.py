@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import islice
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import ValidationError
 
@@ -13,7 +12,11 @@ from scalegate.decisions.admission.kinds import BUDGET, Kind, kind_of, zpdb
 from scalegate.decisions.admission.kinds.selections import Selection, Uncovered
 from scalegate.decisions.admission.rule import Context, Problem, judge, rule
 from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.selectors import Selector
 from scalegate.decisions.text import quoted
+
+if TYPE_CHECKING:  # `check` has no use for the eviction code
+    from scalegate.decisions.eviction.ledger import Ledger
 
 MAX_PODS = 64
 """How many of a budget's pods are looked at, so that a warning costs the same in a group of any size."""
@@ -45,22 +48,40 @@ def rival_findings(
     return list(judge([((), Rivalry(kind, target, rival))], context)) if rival else []
 
 
-def budget_findings(budget: Json, members: Sequence[Json], context: Context) -> list[Finding]:
-    """For one budget, given the budgets, StatefulSets and pods that its namespace has in a cluster."""
-    name = budget["metadata"]["name"]
-    namespace = _Namespace()
-    namespace.budgets.append((-1, name, budget))
-    for index, member in enumerate(members):
-        if kind_of(member) is not BUDGET or dig(member, "metadata", "name") != name:
-            namespace.add(index, member)
-    _, findings = next(namespace.selections(context))
-    return findings
+def budget_findings(budget: Json, ledger: "Ledger", context: Context) -> list[Finding]:
+    """For a budget in a cluster. It looks at each zone's first and last pod, and at a few with no zone."""
+    selector = Selector.parse(budget["spec"]["selector"])
+    zones = {name: zone.expected for name, zone in ledger.zones.items() if selector.matches(zone.labels)}
+    ends = (f"{name}-{ordinals[end]}" for name, ordinals in zones.items() if ordinals for end in (0, -1))
+    recent = islice(reversed(ledger.pods.values()), MAX_PODS)
+    sample = chain(map(ledger.pods.get, ends), (pod for pod in recent if pod.owner not in zones))
+    pods = {
+        pod.name: pod.labels for pod in islice(filter(None, sample), MAX_PODS) if selector.matches(pod.labels)
+    }
+    shared = {
+        other: pod
+        for other, group in ledger.groups.items()
+        if other != budget["metadata"]["name"]
+        for pod, labels in reversed(pods.items())
+        if group.budget.selects(labels)
+    }
+    return _selection_findings(budget, zones, pods, shared, context)
+
+
+def _selection_findings(
+    budget: Json, zones: Collection[str], pods: Collection[str], shared: Mapping[str, str], context: Context
+) -> list[Finding]:
+    try:
+        spec = zpdb.Spec.model_validate(budget["spec"])
+    except ValidationError:  # the schema reports it
+        return []
+    return list(judge([(("spec",), Selection(spec, zones, pods, shared))], context))
 
 
 def coverage_findings(namespace: str, covered: bool | None, context: Context) -> list[Finding]:
-    return (
-        list(judge([(("metadata", "namespace"), Uncovered(namespace))], context)) if covered is False else []
-    )
+    if covered is not False:
+        return []
+    return list(judge([(("metadata", "namespace"), Uncovered(namespace))], context))
 
 
 def across(objects: Sequence[Json], context: Context) -> Iterator[tuple[int, Finding]]:
@@ -70,10 +91,7 @@ def across(objects: Sequence[Json], context: Context) -> Iterator[tuple[int, Fin
         namespaces[str(dig(obj, "metadata", "namespace") or "")].add(index, obj)
     for namespace in namespaces.values():
         yield from namespace.rivalries(context)
-        if namespace.statefulsets.labels:  # or else they are kept elsewhere, and there is nothing to judge by
-            yield from (
-                (index, each) for index, findings in namespace.selections(context) for each in findings
-            )
+        yield from namespace.selections(context)
 
 
 class _Labelled:
@@ -126,7 +144,9 @@ class _Namespace:
                     (index, finding) for finding in rival_findings(kind, name, target, names, context)
                 )
 
-    def selections(self, context: Context) -> Iterator[tuple[int, list[Finding]]]:
+    def selections(self, context: Context) -> Iterator[tuple[int, Finding]]:
+        if not self.statefulsets.labels:  # they are kept somewhere else, so there is nothing to judge by
+            return
         selected = [self.pods.select(_wanted(budget)) for *_, budget in self.budgets]
         guards: defaultdict[str, dict[str, None]] = defaultdict(dict)
         for (_, name, _), pods in zip(self.budgets, selected, strict=True):
@@ -134,13 +154,9 @@ class _Namespace:
                 guards[pod][name] = None
         for (index, name, budget), pods in zip(self.budgets, selected, strict=True):
             shared = {other: pod for pod in pods[::-1] for other in islice(guards[pod], 2) if other != name}
-            parts = []
-            with suppress(ValidationError):
-                spec = zpdb.Spec.model_validate(budget["spec"])
-                parts = [
-                    (("spec",), Selection(spec, self.statefulsets.select(_wanted(budget)), pods, shared))
-                ]
-            yield index, list(judge(parts, context))
+            zones = self.statefulsets.select(_wanted(budget))
+            for finding in _selection_findings(budget, zones, pods, shared, context):
+                yield index, finding
 
 
 def _wanted(budget: Json) -> Labels:
@@ -151,5 +167,5 @@ def _wanted(budget: Json) -> Labels:
 def _first_and_last(statefulset: Json) -> list[int]:
     start, replicas = dig(statefulset, "spec", "ordinals", "start") or 0, dig(statefulset, "spec", "replicas")
     replicas = 1 if replicas is None else replicas
-    sound = dig(statefulset, "spec", "template") and isinstance(start, int) and isinstance(replicas, int)
-    return [start, start + replicas - 1] if sound and replicas > 0 else []
+    sound = isinstance(start, int) and isinstance(replicas, int) and replicas > 0
+    return [start, start + replicas - 1] if sound else []
