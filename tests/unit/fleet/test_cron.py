@@ -131,3 +131,10 @@ def test_a_schedule_is_active_exactly_inside_its_windows(cron, minutes, seconds)
     table, now = timetable(cron, f"{minutes}m"), moment("2026-01-01T00:00Z") + timedelta(seconds=seconds)
     [(opens, closes)] = islice(table.windows(now), 1)
     assert table.active(now) == (opens < now < closes)
+
+
+@given(st.lists(st.integers(0, 3 * 86400), max_size=20))
+def test_the_order_of_the_questions_does_not_matter(offsets):
+    reused = timetable("0 9,21 * * *", "3h")
+    for now in (moment("2026-01-01T00:00Z") + timedelta(seconds=offset) for offset in offsets):
+        assert reused.active(now) == timetable("0 9,21 * * *", "3h").active(now)

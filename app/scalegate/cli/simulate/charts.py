@@ -36,6 +36,8 @@ class Result(NamedTuple):
     @property
     def time_short(self) -> str:
         minutes, seconds = divmod(math.ceil(self.run.seconds_short), 60)
+        if minutes >= 60:
+            return f"{minutes // 60}h {minutes % 60:02}m"
         return f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
 
 

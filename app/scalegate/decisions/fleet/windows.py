@@ -1,9 +1,8 @@
 """When a Schedule is active."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
-from functools import lru_cache
 from typing import NamedTuple, Self, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -29,7 +28,7 @@ class Window(NamedTuple):
     closes: datetime | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Timetable:
     """A Schedule's `between` and `activePeriod`."""
 
@@ -38,6 +37,8 @@ class Timetable:
     cron: Cron | Every | None
     zone: tzinfo
     duration: timedelta
+    _last_search: tuple[datetime, datetime | None] | None = field(default=None, init=False, repr=False)
+    """A moment and the first firing after it, which is also the answer for every moment in between."""
 
     @classmethod
     def parse(cls, schedule: Json) -> Self:
@@ -58,7 +59,7 @@ class Timetable:
             return True
         if isinstance(self.cron, Every):
             return self.cron.interval < self.duration + LEAD
-        firing = _first_firing(self, (now.timestamp() - self.duration.total_seconds()) // 60)
+        firing = self._first_firing(self.cron, now.astimezone(UTC) - self.duration)
         return firing is not None and firing - LEAD < now
 
     def windows(self, now: datetime) -> Iterator[Window]:
@@ -77,13 +78,14 @@ class Timetable:
                 return
             yield Window(max(opens, self.start or opens), min(closes, self.end or closes))
 
-
-@lru_cache(maxsize=4096)
-def _first_firing(timetable: Timetable, after_minute: float) -> datetime | None:
-    """Firings fall on whole minutes, so one search serves every question in the same minute."""
-    assert isinstance(timetable.cron, Cron)
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(minutes=after_minute)
-    return timetable.cron.next_after(moment, timetable.zone)
+    def _first_firing(self, cron: Cron, after: datetime) -> datetime | None:
+        if self._last_search:
+            since, firing = self._last_search
+            if since <= after and (firing is None or after < firing):
+                return firing
+        firing = cron.next_after(after, self.zone)
+        self._last_search = after, firing
+        return firing
 
 
 def parse_zone(name: str) -> tzinfo:
@@ -96,9 +98,9 @@ def parse_zone(name: str) -> tzinfo:
         raise ValueError(f"{quoted(name)} is not a time zone; use an IANA name like Europe/Paris") from None
 
 
-def _read(schedule: Json, block: str, field: str, parse: Callable[[str], T]) -> T | None:
-    text = dig(schedule, block, field)
+def _read(schedule: Json, block: str, name: str, parse: Callable[[str], T]) -> T | None:
+    text = dig(schedule, block, name)
     try:
         return None if text in (None, "") else parse(str(text))
     except ValueError as error:
-        raise ValueError(f"{block}.{field}: {error}") from None
+        raise ValueError(f"{block}.{name}: {error}") from None
