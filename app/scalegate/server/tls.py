@@ -6,10 +6,9 @@ import re
 import ssl
 import tempfile
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
-from cryptography import x509
 from prometheus_client import Counter, Gauge
 
 from scalegate.cluster.api import Api
@@ -21,6 +20,7 @@ from scalegate.decisions.errors import InputError
 from scalegate.decisions.text import quoted
 from scalegate.decisions.timestamps import format_time
 from scalegate.server.telemetry import Telemetry
+from scalegate.server.tls_files import empty_context, load_pair
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class Tls:
         if not self._keeper and not (settings.tls_cert and settings.tls_key):
             raise InputError("the server needs a certificate: give --tls-cert and --tls-key, or --tls-secret")
         self._loaded = self._read_files()
-        self.context = _context(settings.tls_client_ca)
+        self.context = empty_context(settings.tls_client_ca)
         self.context.sni_callback = self._choose_certificate
         self._reload()
 
@@ -107,7 +107,8 @@ class Tls:
                     self._loaded, complaint = contents, None
                 except InputError as error:
                     self._failures.inc()
-                    if complaint != (complaint := str(error)):
+                    if str(error) != complaint:
+                        complaint = str(error)
                         log.warning("the old certificate stays in use: %s", error)
             earlier = contents
 
@@ -145,38 +146,9 @@ class Tls:
             connection.context = self._current
 
     def _serve(self, certificate: Path, key: Path) -> None:
-        expiry = _expiry(certificate)
-        context = _context(self._settings.tls_client_ca)
-        try:
-            context.load_cert_chain(certificate, key, password="")
-        except ssl.SSLError as error:
-            if error.reason in ("KEY_VALUES_MISMATCH", "NO_CERTIFICATE_ASSIGNED", "KEY_TYPE_MISMATCH"):
-                raise InputError(
-                    f"the key in {key} does not belong to the certificate in {certificate}"
-                ) from None
-            if error.reason:
-                raise InputError(
-                    f"cannot serve {certificate}: {error.reason.lower().replace('_', ' ')}"
-                ) from None
-            raise InputError(f"{key} holds no unencrypted PEM private key") from None
-        except OSError as error:
-            raise InputError(f"cannot read {key}: {error.strerror}") from None
-        self._current = context
+        self._current, expiry = load_pair(certificate, key, self._settings.tls_client_ca)
         self._expiry.set(expiry.timestamp())
         log.info("serving a certificate that expires at %s", format_time(expiry))
-
-
-def _context(client_ca: Path | None) -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.minimum_version = ssl.TLSVersion.TLSv1_2
-    if client_ca:
-        context.verify_mode = ssl.CERT_REQUIRED
-        # A resumed session skips the check, and would outlive the removal of its authority.
-        context.options |= ssl.OP_NO_TICKET
-        context.num_tickets = 0
-        authorities = _certificates(client_ca)
-        context.load_verify_locations(cadata=pem(*authorities).decode())
-    return context
 
 
 def _contents(path: Path) -> bytes | None:
@@ -184,22 +156,3 @@ def _contents(path: Path) -> bytes | None:
         return path.read_bytes()
     except OSError:
         return None
-
-
-def _certificates(path: Path) -> list[x509.Certificate]:
-    try:
-        return x509.load_pem_x509_certificates(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, x509.InvalidVersion):
-        raise InputError(f"{path} holds no PEM certificate") from None
-
-
-def _expiry(path: Path) -> datetime:
-    certificate, now = _certificates(path)[0], datetime.now(UTC)
-    start, end = certificate.not_valid_before_utc, certificate.not_valid_after_utc
-    if now >= end:
-        raise InputError(f"the certificate in {path} expired at {format_time(end)}")
-    if now < start:
-        raise InputError(f"the certificate in {path} is not valid until {format_time(start)}")
-    return end

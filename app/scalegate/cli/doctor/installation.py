@@ -1,0 +1,127 @@
+"""A release of the chart, as the cluster has it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from scalegate.cluster.api import Api
+from scalegate.cluster.budgets import survey
+from scalegate.cluster.coverage import (
+    NAMESPACES,
+    WEBHOOK_CONFIGURATIONS,
+    covers,
+    eviction_webhooks,
+    labels_of,
+)
+from scalegate.cluster.source import ClusterError, Resource, list_all
+from scalegate.decisions.errors import InputError
+from scalegate.decisions.eviction.status import BudgetStatus
+from scalegate.decisions.objects import Json, dig
+
+DEPLOYMENTS = Resource("apps", "v1", "deployments", "Deployment")
+SERVICES = Resource("", "v1", "services", "Service")
+
+Flags = defaultdict[str, list[str]]
+"""The values of each `--flag=value`, as the chart writes them."""
+
+
+def parse_flags(arguments: list[str]) -> Flags:
+    flags: Flags = defaultdict(list)
+    for argument in arguments:
+        name, _, value = argument.removeprefix("--").partition("=")
+        flags[name].append(value)
+    return flags
+
+
+@dataclass
+class Installation:
+    api: Api
+    name: str
+    namespace: str
+    deployment: Json
+    service: Json | None
+    configuration: Json
+    namespaces: dict[str, dict[str, str]]
+    """The labels of each."""
+    _budgets: list[BudgetStatus] | None = None
+
+    @classmethod
+    async def find(cls, api: Api, name: str) -> "Installation":
+        found = [each async for page in api.pages(DEPLOYMENTS, None, name) for each in page["items"]]
+        if len(found) != 1:
+            raise InputError(
+                f"the cluster has {len(found) or 'no'} Deployments named {name}; "
+                "install the chart, or give --name as `helm get notes` shows it"
+            )
+        namespace = found[0]["metadata"]["namespace"]
+        service = await api.get(SERVICES, namespace, name)
+        configuration = await api.get(WEBHOOK_CONFIGURATIONS, None, name) or {}
+        namespaces = {each["metadata"]["name"]: labels_of(each) for each in await list_all(api, NAMESPACES)}
+        return cls(api, name, namespace, found[0], service, configuration, namespaces)
+
+    @property
+    def pod(self) -> Json:
+        pod: Json = self.deployment["spec"]["template"]["spec"]
+        return pod
+
+    @cached_property
+    def flags(self) -> Flags:
+        return parse_flags(self.pod["containers"][0].get("args", []))
+
+    @property
+    def host(self) -> str:
+        return f"{self.name}.{self.namespace}.svc"
+
+    @property
+    def account(self) -> str:
+        return f"system:serviceaccount:{self.namespace}:{self.pod.get('serviceAccountName', 'default')}"
+
+    @property
+    def secret_name(self) -> str:
+        """Where the certificate is."""
+        managed = [secret.partition("/")[2] for secret in self.flags["tls-secret"]]
+        mounted = [
+            dig(each, "secret", "secretName") for each in self.pod.get("volumes", ()) if each["name"] == "tls"
+        ]
+        return next(filter(None, managed + mounted), f"{self.name}-tls")
+
+    @property
+    def webhooks(self) -> list[Json]:
+        return self.configuration.get("webhooks") or []
+
+    @cached_property
+    def eviction_webhooks(self) -> list[Json]:
+        return eviction_webhooks(self.configuration)
+
+    def covered_by(self, webhooks: list[Json]) -> set[str]:
+        return {
+            name for name, labels in self.namespaces.items() if any(covers(each, labels) for each in webhooks)
+        }
+
+    @cached_property
+    def covered(self) -> set[str]:
+        return self.covered_by(self.eviction_webhooks)
+
+    @property
+    def restore(self) -> str:
+        release = dig(self.deployment, "metadata", "labels", "app.kubernetes.io/instance") or self.name
+        upgrade = f"helm upgrade {release} CHART --namespace {self.namespace} --reuse-values"
+        return f"{upgrade} (on Helm 4, add --force-conflicts)"
+
+    @property
+    def logs(self) -> str:
+        return f"kubectl logs --namespace {self.namespace} deployment/{self.name}"
+
+    async def all(self, resource: Resource, namespace: str | None = None) -> list[Json]:
+        """Nothing where the CRD is absent."""
+        try:
+            return await list_all(self.api, resource, namespace)
+        except ClusterError as error:
+            if error.status == 404:
+                return []
+            raise
+
+    async def budgets(self) -> list[BudgetStatus]:
+        if self._budgets is None:
+            self._budgets = await survey(self.api) if "eviction" in self.flags["door"] else []
+        return self._budgets
