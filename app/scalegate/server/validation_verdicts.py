@@ -11,7 +11,7 @@ import orjson
 from starlette.responses import Response
 
 from scalegate.decisions.admission.findings import Finding
-from scalegate.decisions.admission.kinds import BUDGET, SCALER, Kind, kind_of
+from scalegate.decisions.admission.kinds import BUDGET, KINDS, SCALER, Kind, kind_of
 from scalegate.decisions.admission.pipeline import Options, admit
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.objects import Json, dig
@@ -26,8 +26,9 @@ MAX_WARNING_TEXT = 4096
 MAX_NAME = 253
 QUICK_BYTES = 4 << 10
 
-_EXPANDS = re.compile(r"\{[0-9]|\\[pPx]|[^\x00-\x7f]")
-"""Counted repeats and Unicode classes: only with these does RE2 work much longer than a pattern is long."""
+_SCALE = (SCALER.group, SCALER.plural, "scale")
+_EXPANDS = re.compile(r"[{,][0-9]{2}|\)\{|\\[pPx]|[^\x00-\x7f]")
+"""Long or nested counted repeats, and Unicode classes: RE2's work on other patterns is near their length."""
 
 
 class Standards(NamedTuple):
@@ -86,35 +87,37 @@ def may_be_slow(obj: Json | None) -> bool:
 
 
 def judge_review(review: Review, standards: Standards, now: datetime) -> Verdict:
-    obj = review.object or {}
-    is_scale = (review.resource.group, review.resource.resource, review.sub_resource) == (
-        SCALER.group,
-        SCALER.plural,
-        "scale",
-    )
-    kind = SCALER if is_scale else kind_of(obj)
-    names = (
-        *((kind.group, kind.name) if kind else (review.kind.group, review.kind.kind)),
-        review.namespace or dig(obj, "metadata", "namespace") or "",
-        review.name or dig(obj, "metadata", "name") or "",
-        review.operation,
-        review.user_info.username,
-    )
-    group, kind_name, namespace, name, operation, user = (shorten(str(text), MAX_NAME) for text in names)
-    verdict = Verdict(review.uid, group, kind_name, namespace, name, operation, user)
-    if operation not in ("CREATE", "UPDATE"):
+    is_scale = (review.resource.group, review.resource.resource, review.sub_resource) == _SCALE
+    kind = SCALER if is_scale else kind_of(review.object or {})
+    verdict = _blank_verdict(review, kind)
+    if review.operation not in ("CREATE", "UPDATE"):
         return verdict
-    if review.object is None:
-        raise BadRequest(f"request.object is missing from a review of {operation}")
+    if review.object is None or (kind is None and (review.kind.group, review.kind.kind) in KINDS):
+        raise BadRequest("request.object is missing, or lacks its apiVersion and kind")
     if kind is None or kind.name not in standards.kinds:
         return verdict
     verdict.checked = True
     if is_scale:
-        resize = Resize(_replicas(review.old_object), _replicas(obj))
+        resize = Resize(_replicas(review.old_object), _replicas(review.object))
         verdict.resize = resize if resize.before != resize.after else None
     else:
         _judge_object(verdict, kind, review, standards, Context(now, standards.tier_templates))
     return verdict
+
+
+def _blank_verdict(review: Review, kind: Kind | None) -> Verdict:
+    def short(text: object) -> str:
+        return shorten(str(text or ""), MAX_NAME)
+
+    return Verdict(
+        uid=review.uid,
+        group=kind.group if kind else short(review.kind.group),
+        kind=kind.name if kind else short(review.kind.kind),
+        namespace=short(review.namespace or dig(review.object, "metadata", "namespace")),
+        name=short(review.name or dig(review.object, "metadata", "name")),
+        operation=short(review.operation),
+        user=short(review.user_info.username),
+    )
 
 
 def _replicas(scale: Json | None) -> int:

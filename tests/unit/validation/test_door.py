@@ -80,6 +80,13 @@ async def test_what_is_not_ours_to_judge_passes(body):
         assert await door.warnings(body) == []
 
 
+@pytest.mark.parametrize("obj", [None, {"spec": {}}])
+async def test_a_review_of_our_kind_without_its_object_is_not_taken_for_an_unknown_kind(obj):
+    async with serving() as door:
+        body = review(obj, kind={"group": "scalegate.io", "kind": "FleetPolicy"})
+        assert (await door.http.post(PATH, json=body)).status_code == 400
+
+
 async def test_only_new_faults_refuse_an_update_even_while_the_object_terminates():
     terminating = budget("(")
     terminating["metadata"]["deletionTimestamp"] = "2026-03-02T09:00:00Z"

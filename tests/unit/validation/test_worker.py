@@ -63,7 +63,7 @@ async def test_a_spec_past_the_quick_size_stays_off_the_event_loop_and_metadata_
     room = QUICK_BYTES - len(json.dumps(expander("{{.}}") | {"metadata": None}, separators=(",", ":")))
     async with serving() as door:
         quick = expander("{{.}}" + " " * room) | {"metadata": {"annotations": {"note": "x" * 20_000}}}
-        assert (await door.warnings(quick), workers) == ([], [])
+        assert await door.warnings(quick) == await door.warnings(budget("a-([0-9]{1,3})")) == workers == []
         assert (await door.warnings(expander("{{.}} " + " " * room)), len(workers)) == ([], 1)
 
 
