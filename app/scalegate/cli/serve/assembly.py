@@ -9,20 +9,25 @@ from typing import Any, TypeVar
 from fastapi import APIRouter
 
 from scalegate.cli import connection
-from scalegate.cli.serve import fleet, tls, validation
+from scalegate.cli.serve import evictions, fleet, tls, validation
+from scalegate.cluster.coverage import Coverage
 from scalegate.cluster.source import Source
+from scalegate.decisions.admission.kinds import BUDGET, kinds_named
 from scalegate.decisions.errors import InputError
 from scalegate.server.app import create_app, metrics_router
 from scalegate.server.door import Door, Service
+from scalegate.server.evictions import EvictionDoor, EvictionSettings
+from scalegate.server.fleet import FleetDoor, FleetSettings
 from scalegate.server.listeners import Lifecycle, Listener
 from scalegate.server.telemetry import Telemetry
 from scalegate.server.tls import Tls, TlsSettings
+from scalegate.server.validation import ValidationDoor, ValidationSettings
 
 T = TypeVar("T")
 Flags = Mapping[str, Any]
 
 DOORS = ("admission", "eviction", "fleet")
-PART_FLAGS = [*connection.FLAGS, *tls.FLAGS, *validation.FLAGS, *fleet.FLAGS]
+PART_FLAGS = [*connection.FLAGS, *tls.FLAGS, *validation.FLAGS, *evictions.FLAGS, *fleet.FLAGS]
 
 log = logging.getLogger(__name__)
 
@@ -33,19 +38,17 @@ def _settings(cls: type[T], flags: Flags) -> T:
 
 def _doors(source: Source, flags: Flags, telemetry: Telemetry, services: list[Service]) -> dict[str, Door]:
     doors: dict[str, Door] = {}
+    budgets = None
+    if "eviction" in flags["door"]:
+        doors["eviction"] = door = EvictionDoor(source, _settings(EvictionSettings, flags), telemetry)
+        budgets = door.budgets
     if "admission" in flags["door"]:
-        from scalegate.cluster.coverage import Coverage
-        from scalegate.decisions.admission.kinds import BUDGET, kinds_named
-        from scalegate.server.validation import ValidationDoor, ValidationSettings
-
         serves_budgets = BUDGET in kinds_named(flags["kinds"])
         coverage = Coverage(source, flags["webhook_configuration"] if serves_budgets else None)
         services.append(coverage)
         settings = _settings(ValidationSettings, flags)
-        doors["admission"] = ValidationDoor(source, settings, telemetry, coverage=coverage)
+        doors["admission"] = ValidationDoor(source, settings, telemetry, budgets=budgets, coverage=coverage)
     if "fleet" in flags["door"]:
-        from scalegate.server.fleet import FleetDoor, FleetSettings
-
         doors["fleet"] = FleetDoor(source, _settings(FleetSettings, flags), telemetry)
     return doors
 

@@ -1,0 +1,108 @@
+"""Every budget in the cluster, with a `Guard` for each namespace that has one."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any
+
+from scalegate.cluster.guard import PODS, STATEFULSETS, Guard
+from scalegate.cluster.mirror import Key, Mirror
+from scalegate.cluster.source import Resource, Source
+from scalegate.decisions.durations import spoken
+from scalegate.decisions.eviction.budget import Budget
+from scalegate.decisions.eviction.ledger import Ledger
+from scalegate.decisions.eviction.status import BudgetStatus, statuses
+from scalegate.decisions.eviction.timers import Timers
+from scalegate.decisions.objects import Json
+
+BUDGETS = Resource(
+    "rollout-operator.grafana.com", "v1", "zoneawarepoddisruptionbudgets", "ZoneAwarePodDisruptionBudget"
+)
+
+
+class Budgets:
+    """Either `run` it, to follow the cluster, or `load` it, for one look."""
+
+    def __init__(
+        self, source: Source, timers: Timers, *, namespace: str | None = None, observe: bool = False
+    ) -> None:
+        self._source, self._timers, self._observe = source, timers, observe
+        self._budgets = Mirror(source, BUDGETS, Budget.parse, namespace=namespace, on_change=self._on_budget)
+        self.guards: dict[str, Guard] = {}
+        self._guards_changed = asyncio.Event()
+        self._was_ready = False
+
+    def ready(self) -> bool:
+        """The first lists are in. It stays true, because an unready server makes drains fail, not wait."""
+        self._was_ready = self._was_ready or all(mirror.synced for mirror in self.mirrors())
+        return self._was_ready
+
+    def mirrors(self) -> Iterator[Mirror[Any]]:
+        yield self._budgets
+        for guard in self.guards.values():
+            yield from guard.mirrors
+
+    def doubt(self, namespace: str) -> str | None:
+        """Why the state of a namespace is not known, if it is not."""
+        guard = self.guards.get(namespace)
+        mirrors: tuple[Mirror[Any], ...] = (self._budgets, *guard.mirrors) if guard else (self._budgets,)
+        for mirror in mirrors:
+            if not mirror.fresh:
+                state = (
+                    f"were last seen {spoken(mirror.staleness)} ago" if mirror.synced else "are not listed"
+                )
+                return f"{mirror.resource.plural} {state}" + (f" ({mirror.error})" if mirror.error else "")
+        return None
+
+    def statuses(self) -> list[BudgetStatus]:
+        now = time.time()
+        known = [name for name in sorted(self.guards) if all(m.synced for m in self.guards[name].mirrors)]
+        return [status for name in known for status in statuses(self.guards[name].ledger, now)]
+
+    async def ledger(self, namespace: str) -> Ledger:
+        """The namespace's ledger. Where none is kept, a sample: a page of StatefulSets and one of pods."""
+        if namespace in self.guards and not self.doubt(namespace):
+            return self.guards[namespace].ledger
+        objects: list[Json] = []
+        for resource in (STATEFULSETS, PODS):
+            async with aclosing(self._source.pages(resource, namespace, None)) as pages:
+                objects += [obj | {"kind": resource.kind} for obj in (await anext(pages))["items"]]
+        return Ledger.of(namespace, objects, self._timers, time.time())
+
+    async def load(self) -> None:
+        await self._budgets.load()
+        for guard in self.guards.values():
+            for mirror in guard.mirrors:
+                await mirror.load()
+
+    async def run(self) -> None:
+        running: dict[Guard, asyncio.Task[None]] = {}
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._budgets.run())
+            while True:
+                self._guards_changed.clear()
+                wanted = set(self.guards.values())
+                for guard in running.keys() - wanted:
+                    running.pop(guard).cancel()
+                running |= {guard: tasks.create_task(guard.run()) for guard in wanted - running.keys()}
+                await self._guards_changed.wait()
+
+    def _on_budget(self, key: Key, old: Budget | None, budget: Budget | None) -> None:
+        namespace, name = key
+        if namespace not in self.guards:
+            self.guards[namespace] = Guard(self._source, namespace, self._timers)
+        ledger = self.guards[namespace].ledger
+        ledger.put_budget(
+            name, replace(budget, observe=True) if budget and self._observe else budget, time.time()
+        )
+        if not ledger.groups:
+            del self.guards[namespace]
+        self._guards_changed.set()
+
+
+async def survey(source: Source, namespace: str | None = None) -> list[BudgetStatus]:
+    budgets = Budgets(source, Timers(), namespace=namespace)
+    await budgets.load()
+    return budgets.statuses()

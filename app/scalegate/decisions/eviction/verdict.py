@@ -1,0 +1,72 @@
+"""What is asked about a pod, and what is answered."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from scalegate.decisions.eviction.records import Pod
+
+Reason = Literal[
+    # allowed
+    "within-budget",
+    "unguarded",
+    "no-such-pod",
+    "finished",
+    "pending",
+    "not-ready",
+    "other-uid",
+    "exempt",
+    # refused
+    "other-zone",
+    "zone-full",
+    "partition-full",
+    "uneven-zones",
+    "stray-pod",
+    "zero-allowance",
+    "invalid-budget",
+    "no-zone",
+    "native-budget",
+    "version-precondition",
+    "resting",
+    "contended",
+    "unknown-state",
+    "deadline",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Eviction:
+    name: str
+    dry_run: bool = False
+    uid: str | None = None
+    """A precondition on the pod's UID."""
+    pinned: bool = False
+    """There is a precondition on the pod's resource version."""
+    deleting: Pod | None = None
+    """For a DELETE, the pod as the API server is about to delete it."""
+
+
+@dataclass(slots=True)
+class Verdict:
+    allowed: bool
+    reason: Reason
+    message: str = ""
+    remedy: str = ""
+    """What would lift a refusal."""
+    blockers: list[str] = field(default_factory=list)
+    """The first few pods that stand in the way."""
+    needs_claim: bool = False
+    """The allowance holds only once the pod is claimed."""
+    observed: list["Verdict"] = field(default_factory=list)
+    """The refusals of budgets that only observe."""
+
+    def __bool__(self) -> bool:
+        return self.allowed
+
+    @property
+    def explanation(self) -> str:
+        return f"{self.message}; {self.remedy}" if self.remedy else self.message
+
+
+def try_again(reason: Reason, name: str, cause: str) -> Verdict:
+    """A refusal that is about scalegate and not about a budget."""
+    return Verdict(False, reason, f"scalegate cannot decide on {name} yet: {cause}", "try again")
