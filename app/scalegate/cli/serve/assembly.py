@@ -43,7 +43,7 @@ def _doors(source: Source, flags: Flags, telemetry: Telemetry, services: list[Se
         doors["eviction"] = door = EvictionDoor(source, _settings(EvictionSettings, flags), telemetry)
         budgets = door.budgets
     if "admission" in flags["door"]:
-        serves_budgets = BUDGET in kinds_named(flags["kinds"])
+        serves_budgets = "eviction" in doors and BUDGET in kinds_named(flags["kinds"])
         coverage = Coverage(source, flags["webhook_configuration"] if serves_budgets else None)
         services.append(coverage)
         settings = _settings(ValidationSettings, flags)
