@@ -4,14 +4,16 @@ from collections.abc import AsyncIterator
 
 from scalegate.cli.doctor.faults import Fault, some, warning
 from scalegate.cli.doctor.installation import Installation
-from scalegate.cluster.coverage import WEBHOOK_CONFIGURATIONS, eviction_webhooks
+from scalegate.cluster.coverage import WEBHOOK_CONFIGURATIONS, covers, eviction_webhooks
 from scalegate.cluster.source import ClusterError, Resource
-from scalegate.decisions.objects import dig
+from scalegate.decisions.objects import Json, dig
 
 PODS = Resource("", "v1", "pods", "Pod")
 MUTATING_CONFIGURATIONS = Resource(
     "admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations", "MutatingWebhookConfiguration"
 )
+BUDGET_PATH = "/admission/pod-eviction"
+"""Where rollout-operator, or a second scalegate, takes evictions."""
 NO_SUCH_POD = "scalegate-doctor"
 
 
@@ -26,8 +28,7 @@ async def other_webhooks(installation: Installation) -> AsyncIterator[Fault]:
             if not (shared := sorted(installation.covered & installation.covered_by(webhooks))):
                 continue
             problem = f"{resource.kind} {name} also rules on evictions in {some(shared)}"
-            paths = {dig(webhook, "clientConfig", "service", "path") for webhook in webhooks}
-            if "/admission/pod-eviction" not in paths:
+            if not any(_path(webhook).endswith(BUDGET_PATH) for webhook in webhooks):
                 yield warning(
                     f"{problem}; a pod that it refuses holds up the other zones until its claim expires",
                     "take those namespaces out of it, unless it seldom refuses",
@@ -37,6 +38,10 @@ async def other_webhooks(installation: Installation) -> AsyncIterator[Fault]:
                     f"{problem}, and enforces the same budgets",
                     "remove its eviction webhook, or set eviction.observe until you do",
                 )
+
+
+def _path(webhook: Json) -> str:
+    return dig(webhook, "clientConfig", "service", "path") or dig(webhook, "clientConfig", "url") or ""
 
 
 async def budgets(installation: Installation) -> AsyncIterator[Fault]:
@@ -50,8 +55,9 @@ async def budgets(installation: Installation) -> AsyncIterator[Fault]:
             )
         if cause := budget.fault or budget.never:
             yield Fault(
-                f"{title} blocks drains for good: {cause}",
+                f"{title} can never be met: {cause}",
                 f"kubectl edit zoneawarepoddisruptionbudget {budget.name} --namespace {budget.namespace}",
+                only_a_warning=budget.observe or bool(installation.flags["observe"]),
             )
 
 
@@ -64,57 +70,57 @@ async def dry_run(installation: Installation) -> AsyncIterator[Fault]:
     if not installation.covered:
         yield warning("not tried, since no namespace is covered", _how_to_cover(installation, "NAME"))
         return
-    guarded = [
-        (budget.namespace, budget.sample_pod)
-        for budget in await installation.budgets()
-        if budget.namespace in installation.covered and budget.sample_pod
-    ]
-    namespace, pod = guarded[0] if guarded else (min(installation.covered), NO_SUCH_POD)
-    status, said = await _evict(installation, namespace, pod)
-    look = (
-        f"check that the control plane can reach the pods on port {some(installation.flags['port'])}, then: "
-    )
-    if status in (0, 401, 403):
-        raise ClusterError(status, said)
-    if "failed calling webhook" in said:
-        yield Fault(f"evicting {namespace}/{pod} fails: {said}", look + installation.logs)
-    elif guarded and f"budget {namespace}/" not in said:
-        yield Fault(f"evicting {namespace}/{pod} got no answer from scalegate", look + installation.logs)
-    elif not guarded and all(
-        each.get("failurePolicy") == "Ignore" for each in installation.eviction_webhooks
-    ):
+    witness = await _guarded_pod(installation)
+    pod = witness or {"namespace": min(installation.covered), "name": NO_SUCH_POD}
+    refusal = await _try_evicting(installation, pod)
+    attempt, port = f"evicting {pod['namespace']}/{pod['name']}", some(installation.flags["port"])
+    fix = f"check that the control plane can reach the pods on port {port}, then: {installation.logs}"
+    fails_open = all(each.get("failurePolicy") == "Ignore" for each in installation.eviction_webhooks)
+    if "failed calling webhook" in refusal:
+        yield Fault(f"{attempt} fails: {refusal}", fix)
+    elif witness and f"budget {pod['namespace']}/" not in refusal:
+        yield Fault(f"{attempt} got no answer from scalegate; {refusal or 'it passed unchecked'}", fix)
+    elif fails_open and not witness:
         yield warning(
-            "with failurePolicy Ignore only a guarded pod shows who answered",
-            "run again once a budget exists",
+            "under failurePolicy Ignore, only a refusal shows that scalegate answered",
+            "run doctor again once a budget is enforced",
         )
 
 
-async def _evict(installation: Installation, namespace: str, pod: str) -> tuple[int, str]:
-    """The status of a dry run, with its error or its warnings.
+async def _guarded_pod(installation: Installation) -> Json | None:
+    """The metadata of a running pod under a budget that is enforced."""
+    for budget in [] if installation.flags["observe"] else await installation.budgets():
+        if budget.namespace in installation.covered and budget.sample_pod and not budget.observe:
+            pod = await installation.api.get(PODS, budget.namespace, budget.sample_pod)
+            if pod and pod["status"].get("phase") == "Running" and "deletionTimestamp" not in pod["metadata"]:
+                return dict(pod["metadata"])
+    return None
+
+
+async def _try_evicting(installation: Installation, pod: Json) -> str:
+    """Why a dry run is refused, or nothing.
 
     An eviction that passes looks the same whether or not anyone was asked. One with a resource version
-    precondition is refused for any guarded pod, or warned about when observing, which shows who answered.
+    precondition is refused for every guarded pod, which shows who answered.
     """
-    version = dig(await installation.api.get(PODS, namespace, pod), "metadata", "resourceVersion")
-    eviction = {
-        "apiVersion": "policy/v1",
-        "kind": "Eviction",
-        "metadata": {"name": pod},
-        "deleteOptions": {"dryRun": ["All"], "preconditions": {"resourceVersion": version}},
-    }
+    options = {"dryRun": ["All"], "preconditions": {"resourceVersion": pod.get("resourceVersion")}}
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod["name"]}}
+    path = PODS.path(pod["namespace"], pod["name"], "eviction")
     try:
-        path = PODS.path(namespace, pod, "eviction")
-        response = await installation.api.request("POST", path, eviction, params={"dryRun": "All"})
+        await installation.api.request(
+            "POST", path, eviction | {"deleteOptions": options}, params={"dryRun": "All"}
+        )
     except ClusterError as error:
-        return error.status, str(error)
-    return response.status_code, response.headers.get("Warning", "")
+        if error.status in (0, 401, 403):
+            raise
+        return str(error)
+    return ""
 
 
 def _how_to_cover(installation: Installation, namespace: str) -> str:
     if namespace in ("kube-system", installation.namespace):
         return f"move its workload out of {namespace}, which is always exempt"
-    if "scalegate.io/guard" in str(
-        [each.get("namespaceSelector") for each in installation.eviction_webhooks]
-    ):
+    labelled = installation.namespaces.get(namespace, {}) | {"scalegate.io/guard": "true"}
+    if any(covers(webhook, labelled) for webhook in installation.eviction_webhooks):
         return f"kubectl label namespace {namespace} scalegate.io/guard=true"
     return f"add {namespace} to eviction.namespaces in the chart's values"

@@ -1,0 +1,150 @@
+"""The chart installed by real Helm, with local processes where the kubelet would start pods."""
+
+import os
+import socket
+import ssl
+import subprocess
+from base64 import b64decode
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+from click.testing import CliRunner
+from cryptography import x509
+
+from scalegate.cli.doctor import doctor
+from scalegate.cluster.certificates.keyring import Keyring
+from tests.e2e.chart.network import Forwarder
+from tests.rig.control_plane import ControlPlane
+from tests.rig.processes import Process, free_port, wait_for
+from tests.rig.server import CONFIGURATIONS, SCALEGATE
+from tests.rig.tools import ROOT, tool
+
+HOST = "scalegate.gate.svc"
+REPLICA_ADDRESSES, SERVICE_ADDRESS = ("127.0.0.2", "127.0.0.3"), "127.0.0.4"
+WEBHOOKS = f"{CONFIGURATIONS}/scalegate"
+DEPLOYMENT = "/apis/apps/v1/namespaces/gate/deployments/scalegate"
+KEYRING = "/api/v1/namespaces/gate/secrets/scalegate-keyring"
+
+
+@contextmanager
+def empty_cluster(folder):
+    """No CRDs, and the namespace `gate` at the restricted pod security level."""
+    plane = ControlPlane(folder)
+    plane.apiserver.options["env"] = {}  # with a proxy variable it would send the Service's name there
+    with plane, ExitStack() as running:
+        restricted = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
+        plane.create("/api/v1/namespaces", {"metadata": {"name": "gate", "labels": restricted}})
+        yield Release(plane, running)
+
+
+class Release:
+    def __init__(self, cluster, running):
+        self.cluster, self.replicas, self._running = cluster, {}, running
+        self.port, self.fleet_port, self.metrics_port = free_port(), free_port(), free_port()
+        self.service = Forwarder(
+            SERVICE_ADDRESS, (self.port, self.fleet_port), self.metrics_port, REPLICA_ADDRESSES
+        )
+        running.callback(self.service.close)
+
+    def helm(self, *words):
+        home = str(self.cluster.folder / "helm")
+        environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": home,
+            "HELM_PLUGINS": str(Path(__file__).with_name("helm-plugins")),
+        }
+        command = [tool("helm"), f"--kubeconfig={self.cluster.kubeconfig}", "--namespace=gate", *words]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    def install(self, *settings, flags=()):
+        ports = f"port={self.port},fleet.port={self.fleet_port},metricsPort={self.metrics_port}"
+        settings = [
+            f"--set={each}" for each in (ports, "eviction.settleSeconds=0,shutdownDelaySeconds=2", *settings)
+        ]
+        return self._deploy("install", *settings, *flags)
+
+    def upgrade(self, *settings):
+        return self._deploy("upgrade", "--reuse-values", *(f"--set={each}" for each in settings))
+
+    def _deploy(self, verb, *flags):
+        on_loopback = ["--post-renderer=loopback-service", f"--post-renderer-args={SERVICE_ADDRESS}"]
+        return self.helm(verb, "scalegate", ROOT / "charts" / "scalegate", *on_loopback, *flags)
+
+    def get(self, path):
+        return self.cluster.api.get(path).raise_for_status().json()
+
+    def token(self):
+        return self.cluster.create("/api/v1/namespaces/gate/serviceaccounts/scalegate/token", {})["status"][
+            "token"
+        ]
+
+    def start(self, *addresses):
+        """Start replicas together, with the Deployment's arguments and account, and wait until they serve."""
+        pod = self.get(DEPLOYMENT)["spec"]["template"]["spec"]
+        assert pod["serviceAccountName"] == "scalegate"
+        kubeconfig = self.cluster.write_kubeconfig("scalegate", self.token())
+        for address in addresses:
+            environment = os.environ | {"KUBECONFIG": str(kubeconfig), "SCALEGATE_HOST": address}
+            command = [*SCALEGATE, *self._arguments(pod)]
+            self.replicas[address] = Process(
+                command, self.cluster.folder / f"{address}.log", env=environment
+            ).start()
+            self._running.callback(self.replicas[address].kill)
+        for address in addresses:
+            self.replicas[address].wait_until(lambda address=address: address in self.service.ready)
+        self.report_ready(len(self.service.ready))
+
+    def _arguments(self, pod):
+        """Secret volumes become folders, and the arguments point there."""
+        [container] = pod["containers"]
+        arguments, mounts = (
+            container["args"],
+            {each["name"]: each["mountPath"] for each in container["volumeMounts"]},
+        )
+        for volume in (each for each in pod["volumes"] if "secret" in each):
+            (folder := self.cluster.folder / volume["name"]).mkdir(exist_ok=True)
+            for name, content in self.get(
+                f"/api/v1/namespaces/gate/secrets/{volume['secret']['secretName']}"
+            )["data"].items():
+                (folder / name).write_bytes(b64decode(content))
+            arguments = [each.replace(mounts[volume["name"]], str(folder)) for each in arguments]
+        return arguments
+
+    def kill(self):
+        for replica in self.replicas.values():
+            replica.kill()
+        wait_for(lambda: not self.service.ready)
+
+    def report_ready(self, count):
+        self.cluster.patch(
+            f"{DEPLOYMENT}/status", {"status": {"replicas": 2, "readyReplicas": count}}
+        ).raise_for_status()
+
+    def plain(self, address, path):
+        with suppress(httpx.TransportError), httpx.Client(trust_env=False, verify=False) as client:
+            return client.get(f"http://{address}:{self.metrics_port}{path}")
+
+    def bundles(self):
+        return {webhook["clientConfig"].get("caBundle") for webhook in self.get(WEBHOOKS)["webhooks"]}
+
+    def keyring(self):
+        return Keyring.from_secret(self.cluster.api.get(KEYRING).json().get("data", {}))
+
+    def served(self, address):
+        """The certificate that a new connection gets, or None if the API server would not trust it now."""
+        [webhook] = [each for each in self.get(WEBHOOKS)["webhooks"] if each["name"].startswith("evictions")]
+        context = ssl.create_default_context(cadata=b64decode(webhook["clientConfig"]["caBundle"]).decode())
+        with (
+            suppress(ssl.SSLCertVerificationError),
+            socket.create_connection((address, self.port)) as plain,
+            context.wrap_socket(plain, server_hostname=HOST) as connection,
+        ):
+            return x509.load_der_x509_certificate(connection.getpeercert(binary_form=True))
+
+    def doctor(self, kubeconfig=None):
+        return CliRunner().invoke(
+            doctor, [f"--kubeconfig={kubeconfig or self.cluster.kubeconfig}"], catch_exceptions=False
+        )
