@@ -1,1 +1,72 @@
-"""Admission, eviction and fleet decisions for Kubernetes, without the server stack."""
+"""Admission, eviction and fleet decisions for Kubernetes, without the server stack.
+
+These functions supply the bundled CRDs and the clock to the pure library in `scalegate.decisions`. Each
+imports what it needs on first use, because every command pays for this file.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+from scalegate.decisions.admission.findings import Finding
+from scalegate.decisions.errors import InputError
+from scalegate.decisions.eviction.verdict import Eviction, Verdict
+from scalegate.decisions.fleet.outcomes import NoRecommendation, Recommendation
+from scalegate.decisions.objects import Json, bounded
+
+__all__ = [
+    "Finding",
+    "InputError",
+    "NoRecommendation",
+    "Recommendation",
+    "Verdict",
+    "may_evict",
+    "recommend",
+    "validate",
+]
+
+
+def validate(obj: Json, old: Json | None = None, *, now: datetime | None = None) -> list[Finding]:
+    """What `scalegate check` finds in one object. With `old`, only the faults of the update refuse."""
+    from scalegate.decisions.admission.pipeline import Options, admit
+    from scalegate.decisions.admission.rule import Context
+    from scalegate.manifests.crds import bundled
+
+    obj, old = bounded(obj, "obj"), None if old is None else bounded(old, "old")
+    return admit(obj, old, bundled(), Context(_clock(now)), Options(strict=True))
+
+
+def may_evict(pod: str, objects: Iterable[Json], *, now: datetime | None = None) -> Verdict:
+    """Whether a pod, `NAME` or `NAMESPACE/NAME`, may go now. Nothing is claimed.
+
+    `objects` are the pods, StatefulSets and budgets, as `kubectl get -o json` lists them.
+    """
+    from scalegate.decisions.eviction.decide import decide
+    from scalegate.decisions.eviction.ledger import Ledger
+    from scalegate.decisions.eviction.timers import Timers
+    from scalegate.manifests.snapshots import checked, namespace_of
+
+    known = [checked(bounded(obj, "each of objects")) for obj in objects]
+    namespace, _, name = pod.rpartition("/")
+    moment = _clock(now).timestamp()
+    ledger = Ledger.of(namespace or namespace_of(name, known), known, Timers(), moment)
+    return decide(ledger, Eviction(name), ledger.pods.get(name), moment)
+
+
+def recommend(
+    policy: Json,
+    status: Json,
+    *,
+    now: datetime | None = None,
+    template: Json | None = None,
+    game_servers: Sequence[Sequence[int] | None] | None = None,
+) -> Recommendation:
+    """The size that an Agones policy gives a Fleet with this status. Raises NoRecommendation."""
+    from scalegate.decisions.fleet.recommend import recommend
+
+    return recommend(policy, status, now=_clock(now), template=template, game_servers=game_servers)
+
+
+def _clock(now: datetime | None) -> datetime:
+    if now is not None and now.tzinfo is None:
+        raise InputError("now has no time zone; give it one, such as datetime.UTC")
+    return now or datetime.now(UTC)

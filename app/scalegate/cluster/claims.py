@@ -94,7 +94,7 @@ class Claims:
         return try_again("contended", eviction.name, "the pod keeps changing")
 
     def delivered(self, name: str) -> None:
-        """Step 4. Call it for each pod event, before the next is applied, and for `in_flight` after a list."""
+        """Step 4. Call it for each pod event before the next is applied, and for all after a list."""
         attempt, pod = self.in_flight.get(name), self.ledger.pods.get(name)
         if attempt and pod and attempt.verdict is None and attempt.shown_by(pod):
             unclaimed = replace(pod, claim=attempt.before.claim, claimed=attempt.before.claimed)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from scalegate.decisions.errors import InputError
+
 Json = dict[str, Any]
 
 MAX_NESTING = 100
@@ -15,3 +17,16 @@ def dig(value: object, *keys: str) -> Any:
             return None
         value = value.get(key)
     return value
+
+
+def bounded(obj: object, name: str) -> Json:
+    """An object from a caller whose parser we do not know, once it has passed the nesting limit."""
+    if not isinstance(obj, dict):
+        raise InputError(f"{name} must be a dict, not {type(obj).__name__}")
+    level: list[Any] = [obj]
+    for _ in range(MAX_NESTING):
+        values = (value for node in level for value in (node.values() if isinstance(node, dict) else node))
+        level = list({id(value): value for value in values if isinstance(value, dict | list)}.values())
+        if not level:
+            return obj
+    raise InputError(f"{name} nests deeper than {MAX_NESTING} levels")

@@ -1,39 +1,40 @@
 """Snapshot files. Nothing has validated them, so the fields that decisions read are checked here."""
 
+from collections.abc import Iterable
 from functools import cache
 
-from jsonschema_rs import Draft7Validator
-
-from scalegate.decisions.admission.findings import field_path
+from scalegate.decisions.admission.findings import Steps, field_path
+from scalegate.decisions.admission.schema.structure import Schema
+from scalegate.decisions.admission.schema.walk import conform
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.objects import Json
-from scalegate.decisions.text import shorten
 from scalegate.manifests.documents import read
 
 
 def _fields(*required: str, **properties: Json) -> Json:
-    return {"type": ["object", "null"], "required": list(required), "properties": properties}
+    keeps_the_rest = {"x-kubernetes-preserve-unknown-fields": True}
+    return {"type": "object", "required": list(required), "properties": properties, **keeps_the_rest}
 
 
 def _list(items: Json) -> Json:
-    return {"type": ["array", "null"], "items": items | {"not": {"type": "null"}}}
+    return {"type": "array", "items": items}
 
 
 _TEXT = {"type": "string"}
-_COUNT = {"type": ["integer", "null"], "minimum": 0, "maximum": 2**31 - 1}
-_TIME = {"type": ["string", "null"], "format": "date-time"}
-_LABELS = {"type": ["object", "null"], "additionalProperties": _TEXT}
+_COUNT = {"type": "integer", "minimum": 0, "maximum": 2**31 - 1}
+_TIME = {"type": "string", "format": "date-time"}
+_LABELS = {"type": "object", "additionalProperties": _TEXT}
 _METADATA = _fields(
     "name",
     name=_TEXT,
-    namespace={"type": ["string", "null"]},
+    namespace=_TEXT,
     uid=_TEXT,
     generation=_COUNT,
     labels=_LABELS,
     annotations=_LABELS,
     creationTimestamp=_TIME,
     ownerReferences=_list(_fields("kind", "name", kind=_TEXT, name=_TEXT)),
-) | {"type": "object"}
+)
 _SELECTOR = _fields(
     matchLabels=_LABELS,
     matchExpressions=_list(_fields("key", "operator", key=_TEXT, operator=_TEXT, values=_list(_TEXT))),
@@ -55,8 +56,14 @@ _KINDS = {
 }
 
 
+class Misshapen(InputError):
+    def __init__(self, steps: Steps, message: str) -> None:
+        super().__init__(f"{field_path(steps)}: {message}")
+        self.steps = steps
+
+
 @cache
-def _shape(kind: str) -> Draft7Validator:
+def _shape(kind: str) -> Schema:
     parts = {
         "apiVersion": _TEXT,
         "kind": _TEXT,
@@ -64,17 +71,35 @@ def _shape(kind: str) -> Draft7Validator:
         "spec": _fields(),
         "status": _fields(),
     }
-    shape = _fields("apiVersion", "kind", "metadata", **parts | _KINDS.get(kind, {}))
-    return Draft7Validator(shape, validate_formats=True)
+    # Wrapped, because the schema stage trusts the metadata of the outermost object.
+    return Schema(_fields(object=_fields("apiVersion", "kind", "metadata", **parts | _KINDS.get(kind, {}))))
+
+
+def checked(obj: Json) -> Json:
+    """The object without nulls in the fields that we read. Raises InputError."""
+    kind = str(obj.get("kind"))
+    wrapped, faults = conform(_shape(kind if kind in _KINDS else ""), {"object": obj}, strict=False)
+    if faults:
+        raise Misshapen(faults[0].steps[1:], faults[0].message)
+    return dict(wrapped["object"])
 
 
 def read_snapshot(path: str) -> list[Json]:
-    documents = read(path)
-    if not documents:
+    objects = []
+    for document in read(path):
+        try:
+            objects.append(checked(document.obj))
+        except Misshapen as error:
+            raise InputError(f"{document.file}:{document.line(error.steps)}: {error}") from None
+    if not objects:
         raise InputError(f"the snapshot {path} holds no objects; fill it with `kubectl get -o yaml`")
-    for document in documents:
-        for error in _shape(str(document.obj.get("kind"))).iter_errors(document.obj):
-            steps = tuple(error.instance_path)
-            place = f"{document.file}:{document.line(steps)}: {field_path(steps) or 'the object'}"
-            raise InputError(f"{place}: {shorten(error.message, 200)}")
-    return [document.obj for document in documents]
+    return objects
+
+
+def namespace_of(pod: str, objects: Iterable[Json]) -> str:
+    """Where the only pod of this name is."""
+    pods = (obj["metadata"] for obj in objects if obj["kind"] == "Pod")
+    homes = sorted({metadata.get("namespace") or "default" for metadata in pods if metadata["name"] == pod})
+    if len(homes) > 1:
+        raise InputError(f"there is a pod {pod} in {' and in '.join(homes)}; name its namespace")
+    return homes[0] if homes else "default"

@@ -137,8 +137,8 @@ class Question:
         named = sorted(islice(names, NAMED))
         details = [f"{name} {why_unavailable(self.group, name, self.now)}" for name in named]
         details += [f"and {count - len(named)} more"] if count > len(named) else []
-        needed = count - limit + 1
-        remedy = f"wait for {'it' if count == 1 else 'them' if needed == count else f'{needed} of them'} to recover"
+        which = "it" if count == 1 else "them" if limit == 1 else f"{count - limit + 1} of them"
+        remedy = f"wait for {which} to recover"
         if not self.pod.ready and any(_running_unready(self.group.member(name)) for name in named):
             remedy = (
                 "these unready pods block each other: repair one, "

@@ -18,7 +18,10 @@ _OWN_LABELS = ("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-ind
 
 
 def _seconds(text: str | None, default: float = 0) -> float:
-    return datetime.fromisoformat(text).timestamp() if text else default
+    try:
+        return min(max(datetime.fromisoformat(text).timestamp(), 0), _UNDATED) if text else default
+    except ValueError:  # Go has a year 0
+        return default
 
 
 @lru_cache(maxsize=1024)

@@ -1,9 +1,10 @@
 """What is asked about a pod, and what is answered."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from scalegate.decisions.eviction.records import Pod
+if TYPE_CHECKING:
+    from scalegate.decisions.eviction.records import Pod
 
 Reason = Literal[
     # allowed
@@ -41,7 +42,7 @@ class Eviction:
     """A precondition on the pod's UID."""
     pinned: bool = False
     """There is a precondition on the pod's resource version."""
-    deleting: Pod | None = None
+    deleting: "Pod | None" = None
     """For a DELETE, the pod as the API server is about to delete it."""
 
 
