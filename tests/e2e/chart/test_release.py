@@ -132,15 +132,16 @@ def steady_traffic(release, namespace):
 def the_certificate_is_renewed_and_the_authority_rolls(release):
     first, seen = release.keyring().signer.certificate, set()
 
-    def rolled():
-        seen.update(release.served(address) for address in REPLICA_ADDRESSES)
-        now = release.keyring()
-        return first not in now.trusted and release.bundles() == {now.ca_bundle}
+    def both_happened():
+        seen.update(filter(None, map(release.served, REPLICA_ADDRESSES)))
+        keyring, by_issuer = release.keyring(), Counter(certificate.issuer for certificate in seen)
+        renewed = max(by_issuer.values()) > 1
+        rolled = (
+            len(by_issuer) > 1 and first not in keyring.trusted and release.bundles() == {keyring.ca_bundle}
+        )
+        return renewed and rolled
 
-    wait_for(rolled, every=0.3)
-    issuers = Counter(certificate.issuer for certificate in seen)
-    assert len(issuers) == 2, "two authorities signed"
-    assert len(seen) > 2, "one of them renewed a certificate"
+    wait_for(both_happened, every=0.3)
 
 
 def an_upgrade_keeps_the_keys_and_the_bundle(release):
