@@ -1,4 +1,4 @@
-"""`scalegate check` beside PyYAML's C loader on the same files. Run as `python -m benchmarks.check`.
+"""`scalegate check` beside PyYAML's C loader on the same files.
 
 Each figure is the CPU time of a whole process, start-up included, at its best of three alternating runs. The
 objects are the good examples in rotation, each with its own name and namespace, ten to a file.
@@ -12,11 +12,12 @@ from pathlib import Path
 
 import yaml
 
-from scalegate.manifests.crds import bundled
-from scalegate.manifests.documents import read
+from benchmarks.figures import Figure
+from benchmarks.workload import examples
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 FEW, MANY, PER_FILE, ROUNDS = 1_000, 10_000, 10, 3
+SERVER_STACK = {"fastapi", "starlette", "uvicorn", "uvloop", "httpx", "kubernetes", "prometheus_client"}
 LOAD = """
 import pathlib, sys, yaml
 for path in pathlib.Path(sys.argv[1]).iterdir():
@@ -25,7 +26,7 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
 
 
 def write_objects(folder: Path, count: int) -> None:
-    seeds = [each.obj for each in read(*sorted(EXAMPLES.glob("*/good.yaml"))) if bundled().find(each.obj)]
+    seeds = examples()
     for first in range(0, count, PER_FILE):
         objects = []
         for number in range(first, first + PER_FILE):
@@ -58,18 +59,18 @@ def measure(count: int) -> tuple[float, float]:
     return min(ours for ours, _ in runs), min(theirs for _, theirs in runs)
 
 
-def main() -> int:
+def server_imports():
+    command = [sys.executable, "-X", "importtime", "-m", "scalegate", "check", *EXAMPLES.glob("*/good.yaml")]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    imported = {line.rpartition("|")[2].strip() for line in lines}
+    if "yaml" not in imported:
+        raise RuntimeError("the list of imports lacks yaml, so it proves nothing")
+    return len(imported & SERVER_STACK), "in all", len(SERVER_STACK)
+
+
+def check(_):
     (few, _), (many, baseline) = measure(FEW), measure(MANY)
-    rows = [
-        (f"check on {MANY:,} objects", many, "PyYAML's C loader", baseline, 3),
-        (f"check on {MANY:,} objects", many, f"check on {FEW:,}", few, MANY // FEW),
-    ]
-    for work, seconds, other, others_seconds, target in rows:
-        ratio = seconds / others_seconds
-        verdict = f"target {target}x {'met' if ratio <= target else 'MISSED'}"
-        print(f"{work}: {seconds:.2f} s; {other}: {others_seconds:.2f} s; {ratio:.2f}x, {verdict}")
-    return int(any(seconds > target * others_seconds for _, seconds, _, others_seconds, target in rows))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    work = f"`check` on {MANY:,} objects"
+    yield Figure(work, many, "PyYAML's C loader", baseline, 3, "s")
+    yield Figure(work, many, f"on {FEW:,}", few, MANY // FEW, "s")
+    yield Figure("Of the server's libraries, those that `check` imports", *server_imports(), 0, "")

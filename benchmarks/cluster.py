@@ -1,0 +1,76 @@
+"""A real control plane that holds three zones of pods, with scalegate as its eviction webhook."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from benchmarks import workload
+from benchmarks.client import Connection
+from tests.rig.control_plane import ControlPlane
+from tests.rig.processes import wait_for
+from tests.rig.server import Server, registered
+
+PODS = f"/api/v1/namespaces/{workload.NAMESPACE}/pods"
+_EVICTIONS = [{"apiGroups": [""], "operations": ["CREATE"], "resources": ["pods/eviction"]}]
+_READ = ("pods", "statefulsets", "poddisruptionbudgets", "zoneawarepoddisruptionbudgets")
+
+
+def scalegate(folder, kubeconfig):
+    """With every default but the wait for new pods, since all of these are new."""
+    return Server(folder, f"--kubeconfig={kubeconfig}", "--settle-seconds=0")
+
+
+def start_pod(api, name, revision=0, pods=PODS):
+    api.call("POST", pods, workload.pod(name, revision))
+    api.call("PATCH", f"{pods}/{name}/status", workload.pod_status(ready=name != workload.BLOCKER))
+
+
+def remove_pod(api, name):
+    api.call("DELETE", f"{PODS}/{name}?gracePeriodSeconds=0")
+
+
+class Cluster(ControlPlane):
+    def connect(self):
+        return Connection(self.port, self.tls, self.token)
+
+    def populate(self, count):
+        self.install_crds()
+        self.create("/api/v1/namespaces", {"metadata": {"name": workload.NAMESPACE}})
+        zones = [workload.statefulset(zone, count // len(workload.ZONES)) for zone in workload.ZONES]
+        self.apply(*zones, workload.budget(), *workload.fleet_policies(), namespace=workload.NAMESPACE)
+        self.names = workload.pod_names(count)
+        self.for_each(start_pod, self.names)
+
+    def for_each(self, act, names, lanes=4):
+        def lane(first):
+            with self.connect() as api:
+                for name in names[first::lanes]:
+                    act(api, name)
+
+        with ThreadPoolExecutor(lanes) as pool:
+            list(pool.map(lane, range(lanes)))
+
+    def scalegate(self):
+        return scalegate(self.folder, self.kubeconfig)
+
+    @contextmanager
+    def guarded_by(self, server):
+        def refused():
+            path = f"{PODS}/{workload.BLOCKED}/eviction?dryRun=All"
+            return self.api.post(path, json=workload.eviction(workload.BLOCKED)).status_code == 429
+
+        with registered(self, f"{server.url}/admission/pod-eviction", _EVICTIONS, workload.NAMESPACE):
+            wait_for(refused)
+            yield
+
+    def calls(self):
+        """The API server's own count of requests, watches apart, for the resources that evictions read."""
+        lines = self.api.get("/metrics").text.splitlines()
+        counts = "\n".join(line for line in lines if line.startswith("apiserver_request_total"))
+        return sum(
+            sample.value
+            for family in text_string_to_metric_families(counts)
+            for sample in family.samples
+            if sample.labels["resource"] in _READ and sample.labels["verb"] != "WATCH"
+        )
