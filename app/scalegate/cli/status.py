@@ -45,7 +45,7 @@ async def _show(view: View, all_namespaces: bool, output: str, watch: bool) -> N
             if following is None:
                 return
             if (await asyncio.wait([following], timeout=REFRESH_SECONDS))[0]:
-                return following.result()
+                following.result()  # it ends only by raising
 
 
 def _report(budgets: Budgets, namespace: str | None, output: str, watch: bool) -> str:

@@ -1,0 +1,1 @@
+"""A seeded, deterministic cluster in which the real ledger, decision and claim code meet every fault."""

@@ -1,0 +1,151 @@
+"""A scalegate process: the real `Ledger` and `Claims`, behind a `Port` that delays, loses and crashes."""
+
+from dataclasses import replace
+
+from scalegate.cluster.source import ClusterError
+from scalegate.decisions.eviction.budget import Budget
+from scalegate.decisions.eviction.ledger import Ledger
+from scalegate.decisions.eviction.records import Zone
+from scalegate.decisions.selectors import Selector
+from tests.simulation.clock import once, suspend
+
+
+def copy(pod):
+    return pod and replace(pod)
+
+
+class Replica:
+    def __init__(self, world, protocol, timers):
+        self.world, self.clock, self._protocol, self._timers = world, world.clock, protocol, timers
+        self.skew = world.rng.choice(world.skews)
+        self.claims = self._stream = None
+        self._seen, self._waiting = 0, []
+        world.watchers.append(self)
+        self.start()
+
+    def start(self):
+        world, ledger = self.world, Ledger("db", self._timers)
+        regex = "[abc]-([0-9]+)" if world.partitioned else ""
+        budget = Budget("db", Selector(), guards_deletes=True, max_unavailable=world.allowance, regex=regex)
+        ledger.put_budget("db", budget, self.now())
+        self.claims, self._waiting = self._protocol(ledger, self), []
+        self.see_zones()
+        self._stream = object()
+        self._listed(self._stream, world.pods, len(world.log))
+
+    def crash(self):
+        self.claims = self._stream = None
+        self.clock.after(self.world.rng.uniform(0.1, 10), self.start)
+
+    def admit(self, eviction, seconds, answer):
+        claims = self.claims
+
+        def alive():  # asked between any two steps
+            if self.claims is claims and self.world.goes_wrong(0.1):
+                self.crash()
+            return self.claims is claims
+
+        if claims:
+            self.clock.spawn(claims.admit(eviction, self.now() + seconds), answer, alive)
+        else:
+            answer(None)
+
+    # The watches
+
+    def see_zones(self):
+        for name in self.world.zones if self.claims else ():
+            self.claims.ledger.put_zone(name, Zone(name, {}, self.world.size, self.world.size), self.now())
+
+    def notify(self):
+        if self._stream and self.world.goes_wrong(0.2):
+            self._stream = stream = _Listing()
+            self.clock.after(self.world.delay(20), self._list, stream)
+        elif self._stream and not isinstance(self._stream, _Listing):
+            self._free = max(self._free, self.clock.now + self.world.delay(40))
+            self.clock.after(self._free - self.clock.now, self._deliver, self._stream)
+
+    def _list(self, stream):
+        self.clock.after(
+            self.world.delay(5), self._listed, stream, dict(self.world.pods), len(self.world.log)
+        )
+
+    def _listed(self, stream, pods, version):
+        if stream is not self._stream:
+            return
+        ledger = self.claims.ledger
+        for name in sorted(ledger.pods.keys() | pods.keys()):
+            ledger.put_pod(name, copy(pods.get(name)), self.now())
+        self._stream, self._seen, self._free = object(), version, 0
+        for name in self.claims.in_flight:
+            self.claims.delivered(name)
+        self._wake()
+        for _ in self.world.log[version:]:
+            self.notify()
+
+    def _deliver(self, stream):
+        if stream is self._stream:
+            name, pod = self.world.log[self._seen]
+            self._seen += 1
+            self.claims.ledger.put_pod(name, copy(pod), self.now())
+            self.claims.delivered(name)
+            self._wake()
+
+    def _wake(self):
+        waiting, self._waiting = self._waiting, []
+        for resume in waiting:
+            self.clock.after(0, resume)
+
+    # The port
+
+    def now(self):
+        return self.clock.now + self.skew
+
+    def token(self):
+        return str(self.world.rng.getrandbits(64))
+
+    def version(self):
+        return self._seen
+
+    async def read(self, name):
+        return await self._call(lambda: self.world.pods.get(name))
+
+    async def write(self, pod, claim):
+        return await self._call(lambda: self.world.write_claim(pod, claim))
+
+    async def watch_until(self, condition, deadline):
+        def arrange(resume):
+            self._waiting.append(resume := once(resume))
+            self.clock.after(deadline - self.now() + 1e-6, resume)
+
+        while not condition() and self.now() < deadline:
+            await suspend(arrange)
+        return self.now() < deadline
+
+    async def _call(self, operation):
+        """The operation happens even if we crash, and may happen after we have given up on it."""
+        world = self.world
+
+        def arrange(resume):
+            def serve():
+                try:
+                    outcome = operation()
+                except ClusterError as error:
+                    outcome = error
+                self.clock.after(world.delay(5), resume, outcome)
+
+            resume = once(resume)
+            if world.goes_wrong(0.5):
+                self.clock.after(world.rng.uniform(0, 0.1), resume, ClusterError(0, "no reply"))
+            if not world.goes_wrong(0.2):
+                self.clock.after(world.delay(5), serve)
+            else:
+                self.clock.after(10, resume, ClusterError(0, "never arrived"))
+
+        outcome = await suspend(arrange)
+        if isinstance(outcome, ClusterError):
+            raise outcome
+        return copy(outcome)
+
+
+class _Listing:
+    """Stands for the stream while a relist is under way."""
