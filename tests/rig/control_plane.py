@@ -15,7 +15,7 @@ from tests.rig.tools import ROOT, tool
 
 
 class ControlPlane:
-    def __init__(self, folder):
+    def __init__(self, folder, *apiserver_flags):
         self.folder = folder
         self.certs = folder / "certs"
         self.certs.mkdir(parents=True)
@@ -34,6 +34,7 @@ class ControlPlane:
             trust_env=False,
         )
         clients, peers = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}"
+        self.etcd_url, self._managers = clients, []
         self.etcd = self._process(
             "etcd",
             f"--data-dir={folder / 'etcd'}",
@@ -59,6 +60,7 @@ class ControlPlane:
             f"--service-account-signing-key-file={self.certs / 'tls.key'}",
             "--service-cluster-ip-range=127.1.0.0/24",
             "--disable-admission-plugins=ServiceAccount",
+            *apiserver_flags,
         )
 
     def _process(self, name, *flags):
@@ -74,8 +76,8 @@ class ControlPlane:
         return self
 
     def __exit__(self, *_):
-        self.apiserver.kill()
-        self.etcd.kill()
+        for process in (*self._managers, self.apiserver, self.etcd):
+            process.kill()
         self.api.close()
 
     def start_apiserver(self):
@@ -85,24 +87,31 @@ class ControlPlane:
 
         self.apiserver.start().wait_until(ready)
 
+    def restart_apiserver(self):
+        self.apiserver.kill()
+        self.start_apiserver()
+
     def start_controllers(self, *names):
-        """Returns the kube-controller-manager process, for the caller to kill."""
-        return self._process(
+        """Returns the kube-controller-manager process. It ends with the control plane at the latest."""
+        manager = self._process(
             "kube-controller-manager",
             f"--kubeconfig={self.kubeconfig}",
             f"--controllers={','.join(names)}",
             "--leader-elect=false",
             "--secure-port=0",
-        ).start()
+        )
+        self._managers.append(manager)
+        return manager.start()
 
-    def write_kubeconfig(self, name, token, url=None):
+    def write_kubeconfig(self, name, token=None, url=None, token_file=None):
+        user = {"tokenFile": str(token_file)} if token_file else {"token": token or self.token}
         cluster = {"server": url or self.url, "certificate-authority": str(self.certs / "ca.crt")}
         config = {
             "apiVersion": "v1",
             "kind": "Config",
             "current-context": name,
             "clusters": [{"name": name, "cluster": cluster}],
-            "users": [{"name": name, "user": {"token": token}}],
+            "users": [{"name": name, "user": user}],
             "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
         }
         path = self.folder / f"{name}.kubeconfig"

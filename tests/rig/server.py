@@ -75,7 +75,7 @@ def registered(cluster, url, rules, namespace, **fields):
     name = f"{uuid.uuid4().hex[:8]}.scalegate.io"
     bundle = base64.b64encode((cluster.certs / "ca.crt").read_bytes()).decode()
     webhook = {
-        "name": "test.scalegate.io",
+        "name": name,
         "clientConfig": {"url": url, "caBundle": bundle},
         "rules": [{"apiVersions": ["*"], **rule} for rule in rules],
         "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},

@@ -1,0 +1,105 @@
+"""Claims on real pods: races between replicas, crashes, and putting back."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Barrier
+
+import pytest
+
+from tests.e2e.evictions.answers import allowed, refusal
+from tests.rig.drains import ROUTE, guarded
+from tests.rig.network import ApiProxy
+from tests.rig.processes import wait_for
+from tests.rig.server import Server
+from tests.rig.zones import CLAIM, condition
+
+
+def at_once(action, items):
+    start = Barrier(len(items))
+
+    def act(item):
+        start.wait()
+        return action(item)
+
+    with ThreadPoolExecutor(len(items)) as threads:
+        return list(threads.map(act, items))
+
+
+def ask(server, db, name):
+    """Asks as the API server would, and leaves the pod alone: an allowed eviction that has yet to land."""
+    request = {"uid": "1", "namespace": db.namespace, "name": f"db-{name}", "subResource": "eviction"}
+    review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}
+    return server.http.post(f"{ROUTE}?timeout=30s", json=review).json()["response"]["allowed"]
+
+
+def test_of_30_simultaneous_evictions_over_two_servers_exactly_one_passes(zones, replicas):
+    db = zones(a=10, b=10, c=10).with_budget()
+    for _ in range(5):
+        db.seen_by(*replicas)
+        passed = [
+            name for name, ok in zip(db.names, map(allowed, at_once(db.evict, db.names)), strict=True) if ok
+        ]
+        assert len(passed) == 1
+        assert db.terminating() == db.claimed() == passed
+        db.replace_pod(*passed)
+    for server in replicas:
+        assert any(decision["namespace"] == db.namespace for decision in server.decisions())
+
+
+def test_a_claim_survives_sigkill(zones, serve):
+    server = serve("--door=eviction", "--settle-seconds=0")
+    db = zones(labels={}, a=1, b=1).with_budget().seen_by(server)
+    assert ask(server, db, "a-0")
+    server.kill()
+    server.start().wait_ready()
+
+    with guarded(db, server.url):
+        assert "db-a-0 cleared for eviction" in refusal(db.evict("b-0"))
+        assert server.metric("scalegate_claims", namespace=db.namespace) == 1
+        assert allowed(db.evict("a-0"))
+
+
+@contextmanager
+def behind_a_proxy(cluster, db):
+    with (
+        ApiProxy(cluster) as proxy,
+        Server(
+            cluster.folder, f"--kubeconfig={proxy.kubeconfig}", "--door=eviction", "--settle-seconds=0"
+        ) as server,
+        guarded(db.seen_by(server), server.url, timeoutSeconds=30),
+    ):
+        yield proxy, server
+
+
+@pytest.fixture
+def stalled(cluster, zones):
+    """A database, and a way to silence the pod watch of the server that guards it."""
+    db = zones(labels={}, a=1, b=1).with_budget()
+    with behind_a_proxy(cluster, db) as (proxy, server):
+        yield db, server, lambda: wait_for(lambda: proxy.stall(db.pods_path))
+
+
+def test_a_replica_that_missed_an_earlier_claim_yields_and_removes_its_own(stalled, replicas):
+    db, _, stall = stalled
+    db.seen_by(*replicas)
+    before = db.pod("b-0")
+    stall()
+    assert ask(replicas[0], db, "a-0")
+
+    assert "db-a-0 cleared for eviction" in refusal(db.evict("b-0"))
+    after = db.pod("b-0")
+    assert after["metadata"]["resourceVersion"] != before["metadata"]["resourceVersion"]
+    assert after["status"] == before["status"]
+
+
+def test_a_refused_retry_puts_the_first_requests_claim_back(stalled):
+    db, server, stall = stalled
+    assert ask(server, db, "a-0")
+    before = db.pod("a-0")
+    stall()
+    db.set_ready("b-0", False)
+
+    assert "db-b-0 not ready" in refusal(db.evict("a-0"))
+    after = db.pod("a-0")
+    assert after["metadata"]["resourceVersion"] != before["metadata"]["resourceVersion"]
+    assert condition(after, CLAIM) == condition(before, CLAIM) is not None
