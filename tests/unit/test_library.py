@@ -55,7 +55,8 @@ sys.modules.update(dict.fromkeys(["fastapi", "starlette", "uvicorn", "httpx", "k
 import scalegate
 policy = {{"type": "Buffer", "buffer": {{"bufferSize": 2, "maxReplicas": 9}}}}
 status = dict(replicas=1, readyReplicas=0, reservedReplicas=0, allocatedReplicas=1)
-print(scalegate.validate({budget()}), scalegate.may_evict("a", []).allowed, scalegate.recommend(policy, status).replicas)
+print(scalegate.validate({budget()}), scalegate.may_evict("a", []).allowed, end=" ")
+print(scalegate.recommend(policy, status).replicas)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert result.stdout == "[] True 3\n"

@@ -8,7 +8,8 @@ from scalegate.decisions.admission.schema.structure import Schema
 from scalegate.decisions.admission.schema.walk import conform
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.objects import Json
-from scalegate.manifests.documents import read
+from scalegate.manifests.documents import contents, decode, label, parse
+from scalegate.manifests.trees import trees
 
 
 def _fields(*required: str, **properties: Json) -> Json:
@@ -85,14 +86,15 @@ def checked(obj: Json) -> Json:
 
 
 def read_snapshot(path: str) -> list[Json]:
-    objects = []
-    for document in read(path):
+    data, objects = contents(path), []
+    for document in parse(data, label(path)):
         try:
             objects.append(checked(document.obj))
         except Misshapen as error:
             raise InputError(f"{document.file}:{document.line(error.steps)}: {error}") from None
-    if not objects:
-        raise InputError(f"the snapshot {path} holds no objects; fill it with `kubectl get -o yaml`")
+    # An empty List is an empty cluster. An empty file is what a failed kubectl leaves.
+    if not objects and not any(tree.value for tree in trees(decode(data, path))):
+        raise InputError(f"the snapshot {path} is empty; fill it with `kubectl get -o yaml`")
     return objects
 
 

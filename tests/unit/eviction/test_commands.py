@@ -10,7 +10,7 @@ import scalegate
 from scalegate.cli.main import main
 from scalegate.manifests.snapshots import read_snapshot
 from tests.rig.tools import ROOT
-from tests.unit.eviction.scenario import NOW, PARTITIONS, native, pod, zones
+from tests.unit.eviction.scenario import NOW, PARTITIONS, Scenario, native, pod, zones
 
 MOMENT = datetime.fromtimestamp(NOW, UTC)
 
@@ -96,6 +96,13 @@ def test_a_misshapen_snapshot_is_refused_with_the_field(run):
     status, text = run(zones(a=1, b=1).pod("a-0", labels={"shard": 7}), "status")
     assert status == 2
     assert "snapshot.json:1: metadata.labels[shard]:" in text
+
+
+def test_an_empty_list_is_a_snapshot_and_an_empty_file_is_not(run, tmp_path):
+    assert run(Scenario(), "status") == (0, "No budgets.\n")
+    (tmp_path / "empty.yaml").write_text("# nothing\n")
+    with pytest.raises(scalegate.InputError, match="is empty"):
+        read_snapshot(str(tmp_path / "empty.yaml"))
 
 
 def test_may_evict():
