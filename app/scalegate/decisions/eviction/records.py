@@ -88,17 +88,19 @@ class Pod:
         metadata, status = obj["metadata"], obj.get("status") or {}
         conditions = {condition["type"]: condition for condition in status.get("conditions") or ()}
         ready, claim = conditions.get("Ready", {}), conditions.get(CLAIM)
-        labels = dict(metadata.get("labels") or {})
-        own = tuple((key, intern(labels.pop(key))) for key in _OWN_LABELS if key in labels)
+        name, labels = metadata["name"], dict(metadata.get("labels") or {})
+        # Names are shared but not interned: Python 3.12 never frees an interned string.
+        own = ((key, labels.pop(key)) for key in _OWN_LABELS if key in labels)
+        own_labels = tuple((key, name if value == name else value) for key, value in own)
         owners = metadata.get("ownerReferences") or ()
         owner = next((o["name"] for o in owners if o.get("controller") and o["kind"] == "StatefulSet"), None)
         created = _seconds(metadata.get("creationTimestamp"))
         return cls(
-            name=intern(metadata["name"]),
+            name=name,
             uid=metadata.get("uid") or "",
             version=metadata.get("resourceVersion") or "",
             shared_labels=_shared(tuple(labels.items())),
-            own_labels=own,
+            own_labels=own_labels,
             owner=owner and intern(owner),
             node=intern(dig(obj, "spec", "nodeName") or ""),
             phase=intern(status.get("phase") or "Pending"),
