@@ -146,6 +146,8 @@ class Api:
     def _reaching(self) -> Iterator[None]:
         try:
             yield
+        except httpx.LocalProtocolError:  # its text would put the token in the log and in refusals
+            raise ClusterError(401, "the token is empty, or has characters that no header can hold") from None
         except (httpx.HTTPError, SSLError, orjson.JSONDecodeError) as error:
             cause = str(error) or type(error).__name__
             raise ClusterError(0, f"no answer from {self.credentials.server}: {cause}") from None

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from scalegate.decisions.errors import InputError
 
-SERVICE_ACCOUNT_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
-
 
 @dataclass(frozen=True, slots=True)
 class Credentials:
@@ -32,15 +30,18 @@ def load_credentials(kubeconfig: str | None, context: str | None = None) -> Cred
     origin = "the pod's service account" if in_cluster else f"kubeconfig {kubeconfig}"
     if not in_cluster and not any(Path(p).expanduser().is_file() for p in kubeconfig.split(os.pathsep)):
         raise InputError(f"{origin} is not a file; name one with --kubeconfig")
-    settings = client.Configuration(host="")
+    settings, token_file = client.Configuration(host=""), None
     try:
         if in_cluster:
             config.load_incluster_config(settings)
-            namespace = SERVICE_ACCOUNT_NAMESPACE.read_text()
+            token_file = Path(config.incluster_config.SERVICE_TOKEN_FILENAME)
+            namespace = token_file.with_name("namespace").read_text()
         else:
             config.load_kube_config(kubeconfig, context, settings, persist_config=False)
             loader = config.kube_config._get_kube_config_loader(kubeconfig, active_context=context)
             namespace = loader.current_context["context"].get("namespace") or "default"
+            if loader._user and (name := loader._user.safe_get("tokenFile")):
+                token_file = Path(loader._get_base_path(loader._user.path), name)
         tls = ssl.create_default_context(cafile=settings.ssl_ca_cert)
         if settings.cert_file:
             tls.load_cert_chain(settings.cert_file, settings.key_file)
@@ -50,11 +51,12 @@ def load_credentials(kubeconfig: str | None, context: str | None = None) -> Cred
         raise InputError(f"cannot use {origin}: its cluster has no server URL")
     if not settings.verify_ssl:
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
-    return Credentials(
-        settings.host,
-        tls,
-        lambda: settings.get_api_key_with_prefix("BearerToken", alias="authorization"),
-        namespace,
-        settings.tls_server_name,
-        settings.proxy,
-    )
+
+    def authorization() -> str | None:
+        # The library reads a kubeconfig's `tokenFile` only once, and a service account's once a minute.
+        if token_file:
+            return f"Bearer {token_file.read_text().strip()}"
+        header: str | None = settings.get_api_key_with_prefix("BearerToken", alias="authorization")
+        return header and header.strip()
+
+    return Credentials(settings.host, tls, authorization, namespace, settings.tls_server_name, settings.proxy)

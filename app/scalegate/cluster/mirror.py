@@ -78,9 +78,9 @@ class Mirror(Generic[T]):
             try:
                 if must_list:
                     await self.load()
-                    must_list, failures = not self.version, 0
+                    must_list = not self.version
                 await (self._watch() if self.version else asyncio.sleep(ABSENT_POLL_SECONDS))
-                failures = 0
+                failures = 0  # only now: with the right to list but not to watch, we must still back off
             except ClusterError as error:
                 # After a broken connection or an overload the version still holds; otherwise start afresh.
                 must_list = must_list or error.status not in (0, 429, 503)
