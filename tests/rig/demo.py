@@ -39,9 +39,11 @@ def tally(witness):
 
 def follow(console, site):
     drains, started = site.drain_every_zone(), time.monotonic()
-    told = dict(site.witness.states)
+    told, done = dict(site.witness.states), False
     with Live(console=console, auto_refresh=False) as live:
-        while sum(drain.finished() for drain in drains) < len(drains) or not site.witness.all_ready():
+        while not done:
+            time.sleep(0.2)
+            done = sum(drain.finished() for drain in drains) == len(drains) and site.witness.all_ready()
             if (elapsed := time.monotonic() - started) > PATIENCE:
                 sys.exit(f"the drains did not finish within {PATIENCE} s")
             for pod, state in dict(site.witness.states).items():
@@ -49,8 +51,6 @@ def follow(console, site):
                     told[pod] = state
                     console.print(f"{elapsed:5.1f} s  {pod} {state}", style=COLOURS[state])
             live.update(picture(site, drains), refresh=True)
-            time.sleep(0.2)
-        live.update(picture(site, drains))
     console.print()
 
 

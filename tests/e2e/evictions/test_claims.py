@@ -103,3 +103,15 @@ def test_a_refused_retry_puts_the_first_requests_claim_back(stalled):
     after = db.pod("a-0")
     assert after["metadata"]["resourceVersion"] != before["metadata"]["resourceVersion"]
     assert condition(after, CLAIM) == condition(before, CLAIM) is not None
+
+
+def test_a_pod_that_was_replaced_unseen_is_not_taken_for_the_terminating_one(stalled):
+    db, _, stall = stalled
+    assert allowed(db.evict("a-0"))
+    wait_for(lambda: "db-a-0 terminating" in refusal(db.evict("b-0")))
+    stall()
+    db.replace_pod("a-0")
+    db.set_ready("b-0", False)
+
+    assert "db-b-0 not ready" in refusal(db.evict("a-0"))
+    assert db.terminating() == db.claimed() == []

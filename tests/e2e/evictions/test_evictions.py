@@ -60,8 +60,9 @@ def test_a_drain_with_a_server_dry_run_writes_nothing(cluster, db, replicas):
     assert {(d["pod"], d["dryRun"]) for d in asked} == {("db-a-0", True), ("db-a-1", True)}
 
 
-def test_a_uid_precondition_claims_only_the_pod_that_it_names(db):
-    earlier = db.evict("a-0", preconditions={"uid": "an-earlier-pod"})
+@pytest.mark.parametrize("other", ["an-earlier-pod", ""])
+def test_a_uid_precondition_claims_only_the_pod_that_it_names(db, other):
+    earlier = db.evict("a-0", preconditions={"uid": other})
     assert earlier.status_code == 409, earlier.text
     assert db.claimed() == db.terminating() == []
 

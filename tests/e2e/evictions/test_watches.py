@@ -1,0 +1,156 @@
+"""The ways in which a watch of a real API server fails."""
+
+import asyncio
+from contextlib import aclosing
+from time import monotonic
+
+import pytest
+from kubernetes.config import incluster_config
+
+from scalegate.cluster import api
+from scalegate.cluster.credentials import load_credentials
+from scalegate.cluster.guard import PODS
+from scalegate.cluster.mirror import Mirror
+from scalegate.cluster.source import ClusterError, list_all
+from tests.e2e.evictions.answers import allowed, refusal
+from tests.rig.control_plane import ControlPlane
+from tests.rig.drains import guarded
+from tests.rig.network import ApiProxy
+from tests.rig.processes import wait_for
+from tests.rig.server import Server
+from tests.rig.zones import Database
+
+CRD = "zoneawarepoddisruptionbudgets.rollout-operator.grafana.com"
+RBAC = "/apis/rbac.authorization.k8s.io/v1"
+
+
+@pytest.fixture(scope="module")
+def bare(tmp_path_factory):
+    """A control plane of this file's own, without controllers, to restart and to take the CRD from."""
+    with ControlPlane(tmp_path_factory.mktemp("bare")) as cluster:
+        yield cluster
+
+
+def serving(cluster, kubeconfig):
+    return Server(cluster.folder, f"--kubeconfig={kubeconfig}", "--door=eviction", "--settle-seconds=0")
+
+
+def test_a_crd_that_is_absent_then_added_then_removed(bare):
+    bare.kubectl("delete", "crd", CRD, "--ignore-not-found")
+    db = Database(bare, bare.new_namespace(), a=2, b=2).with_pods()
+    with serving(bare, bare.kubeconfig) as server, guarded(db, server.url):
+        assert allowed(db.evict("a-0"))
+
+        bare.install_crds()
+        db.with_budget().seen_by(server, unavailable=1)
+        assert "db-a-0 terminating" in refusal(db.evict("b-0"))
+
+        bare.kubectl("delete", "crd", CRD)
+        wait_for(lambda: allowed(db.evict("b-0")))
+        assert server.ready()
+
+
+def test_watches_outlast_a_restart_of_the_api_server_and_410_gone(bare):
+    bare.install_crds()
+    db = Database(bare, bare.new_namespace(), a=2, b=2).with_pods().with_budget()
+    with (
+        ApiProxy(bare) as proxy,
+        serving(bare, bare.kubeconfig) as connected,
+        serving(bare, proxy.kubeconfig) as cut_off,
+        guarded(db, cut_off.url),
+    ):
+        db.seen_by(connected, cut_off)
+        proxy.go_down()
+        assert "cannot decide on db-b-0 yet" in refusal(db.evict("b-0"))
+        last_seen = bare.api.get(db.pods_path).json()["metadata"]["resourceVersion"]
+        db.delete("a-0", user="system:node:a", gracePeriodSeconds=0).raise_for_status()
+        db.set_ready("a-1", False)
+        bare.restart_apiserver()
+        resumed = {"watch": 1, "resourceVersion": last_seen, "timeoutSeconds": 1}
+        wait_for(lambda: '"code":410' in bare.api.get(db.pods_path, params=resumed).text)
+        proxy.come_back()
+
+        db.seen_by(connected, cut_off, unavailable=2)
+        assert "(db-a-0 missing, db-a-1 not ready" in refusal(db.evict("b-0"))
+        db.add_pod("a-0")
+        db.set_ready("a-1", True)
+        assert allowed(db.seen_by(connected, cut_off).evict("b-0"))
+
+
+async def test_a_watch_that_falls_silent_is_replaced(cluster, zones, monkeypatch):
+    monkeypatch.setattr(api, "WATCH_SECONDS", 1)
+    db, changed = zones(a=1), asyncio.Event()
+    with ApiProxy(cluster) as proxy:
+        async with aclosing(api.Api(load_credentials(str(proxy.kubeconfig)))) as source:
+            pods = Mirror(source, PODS, dict, namespace=db.namespace, on_change=lambda *_: changed.set())
+            following = asyncio.create_task(pods.run())
+            await asyncio.to_thread(wait_for, lambda: proxy.stall(db.pods_path))
+            changed.clear()
+            db.set_ready("a-0", False)
+
+            await asyncio.wait_for(changed.wait(), 60)
+            following.cancel()
+    assert list(pods.items.values()) == [db.pod("a-0")]
+
+
+def account_token(cluster, namespace, name, verbs="*"):
+    accounts, role = f"/api/v1/namespaces/{namespace}/serviceaccounts", f"{namespace}-{name}"
+    cluster.create(accounts, {"metadata": {"name": name}})
+    rule = {"apiGroups": ["*"], "resources": ["*"], "verbs": verbs.split()}
+    cluster.create(f"{RBAC}/clusterroles", {"metadata": {"name": role}, "rules": [rule]})
+    subject = {"kind": "ServiceAccount", "namespace": namespace, "name": name}
+    binding = {"metadata": {"name": role}, "roleRef": {"kind": "ClusterRole", "name": role}}
+    cluster.create(f"{RBAC}/clusterrolebindings", binding | {"subjects": [subject]})
+    token = cluster.create(f"{accounts}/{name}/token", {"spec": {}})["status"]["token"]
+    wait_for(lambda: cluster.api.get(accounts, headers={"Authorization": f"Bearer {token}"}).is_success)
+    return token
+
+
+def test_a_rotated_token_is_picked_up(cluster, zones, tmp_path):
+    db, token = zones(labels={}, a=1, b=1).with_budget(), tmp_path / "token"
+    token.write_text(account_token(cluster, db.namespace, "old") + "\n")
+    with (
+        serving(cluster, cluster.write_kubeconfig("rotating", token_file=token)) as server,
+        guarded(db.seen_by(server), server.url),
+    ):
+        cluster.api.delete(f"{RBAC}/clusterrolebindings/{db.namespace}-old").raise_for_status()
+        wait_for(lambda: "is forbidden" in db.evict("a-7").text)
+        assert "cannot claim it" in refusal(db.evict("a-0"))
+
+        token.write_text(account_token(cluster, db.namespace, "new") + "\n")
+        wait_for(lambda: allowed(db.evict("a-0")))
+        assert db.claimed() == ["a-0"]
+
+
+async def test_a_pods_own_token_is_read_afresh_and_never_quoted(cluster, namespace, tmp_path, monkeypatch):
+    token = tmp_path / "token"
+    token.write_text("expired")
+    (tmp_path / "namespace").write_text(namespace)
+    monkeypatch.setattr(incluster_config, "SERVICE_TOKEN_FILENAME", str(token))
+    monkeypatch.setattr(incluster_config, "SERVICE_CERT_FILENAME", str(cluster.certs / "ca.crt"))
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(cluster.port))
+    monkeypatch.delenv("KUBECONFIG", raising=False)
+    async with aclosing(api.Api(load_credentials(None))) as source:
+        assert source.credentials.namespace == namespace
+        with pytest.raises(ClusterError, match="Unauthorized"):
+            await list_all(source, PODS, namespace)
+
+        token.write_text("secret\nsecret")
+        with pytest.raises(ClusterError, match="token") as failure:
+            await list_all(source, PODS, namespace)
+        assert "secret" not in str(failure.value)
+
+        token.write_text(account_token(cluster, namespace, "scalegate"))
+        assert await list_all(source, PODS, namespace) == []
+
+
+async def test_the_right_to_list_but_not_to_watch_does_not_cause_a_storm_of_lists(cluster, namespace):
+    kubeconfig = cluster.write_kubeconfig("lister", account_token(cluster, namespace, "lister", "list"))
+    lists = asyncio.Queue()
+    async with aclosing(api.Api(load_credentials(str(kubeconfig)))) as source:
+        pods = Mirror(source, PODS, dict, namespace=namespace, on_list=lambda: lists.put_nowait(monotonic()))
+        following = asyncio.create_task(pods.run())
+        times = [await lists.get() for _ in range(6)]
+        following.cancel()
+    assert times[-1] - times[-2] >= 0.8
