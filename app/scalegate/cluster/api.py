@@ -13,7 +13,7 @@ from scalegate.cluster.source import ClusterError, Resource
 from scalegate.decisions.objects import Json, dig
 from scalegate.decisions.text import shorten
 
-PAGE = 100
+PAGE = 50
 """Objects in one page of a list. Decoding a page holds the event loop, so pages are small."""
 WATCH_SECONDS = 20
 """A watch is asked to end this soon, so that a longer silence proves that it has stalled."""
@@ -57,7 +57,10 @@ class Api:
         request = self._build(self._calls, method, path, params, body, content_type)
         with self._reaching():
             async with self._turn:
-                return _checked(await self._calls.send(request))
+                response = await self._calls.send(request)
+        # httpx ties a response and its stream in a cycle, which would keep every page until a collection.
+        response.stream = httpx.ByteStream(b"")
+        return _checked(response)
 
     async def create(self, resource: Resource, namespace: str | None, obj: Json) -> Json:
         return self._json(await self.request("POST", resource.path(namespace), obj))
