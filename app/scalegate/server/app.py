@@ -13,7 +13,13 @@ from scalegate.server.telemetry import Telemetry
 
 def create_app(routers: Iterable[APIRouter], ready: Callable[[], bool], telemetry: Telemetry) -> FastAPI:
     routes = [route for router in routers for route in router.routes]
-    app = FastAPI(routes=routes, openapi_url=None, redirect_slashes=False)
+    app = FastAPI(
+        routes=routes,
+        openapi_url=None,
+        redirect_slashes=False,
+        # FastAPI would otherwise look for OpenTelemetry providers in every request.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
 
     @app.get("/healthz")
     async def healthz() -> Response:
@@ -27,10 +33,8 @@ def create_app(routers: Iterable[APIRouter], ready: Callable[[], bool], telemetr
     async def reject(request: Request, error: BadRequest) -> Response:
         path = shorten(request.scope["path"])
         telemetry.record("http", "rejected", str(error.status), 0, path=path, message=error.message)
-        response = json_response({"error": error.message}, error.status)
-        if error.status == 408:
-            response.headers["Connection"] = "close"
-        return response
+        error.__traceback__ = None  # its frames hold the body, and may hold the error in turn
+        return json_response({"error": error.message}, error.status)
 
     return app
 

@@ -15,7 +15,8 @@ from scalegate.decisions.eviction.timers import CLOCK_SKEW, Timers
 from scalegate.decisions.eviction.verdict import Eviction, Verdict, try_again
 from scalegate.decisions.objects import dig
 from scalegate.decisions.text import printable, shorten
-from scalegate.server.bodies import BadRequest, read_body, seconds_to_answer
+from scalegate.manifests.snapshots import Misshapen, checked
+from scalegate.server.bodies import MAX_VALUES, BadRequest, read_body, seconds_to_answer
 from scalegate.server.budget_metrics import BudgetMetrics
 from scalegate.server.reviews import Review, parse_review, reply
 from scalegate.server.telemetry import Telemetry
@@ -62,7 +63,7 @@ class EvictionDoor:
     async def _answer(self, request: Request) -> Response:
         started = time.time()
         deadline = started + seconds_to_answer(request)
-        review = parse_review(await read_body(request))
+        review = parse_review(await read_body(request), MAX_VALUES)
         eviction = _eviction(review)
         verdict = await self._verdict(review, eviction, deadline)
         told = verdict.observed[0] if verdict.observed else verdict
@@ -150,9 +151,12 @@ def _eviction(review: Review) -> Eviction:
 
 
 def _old_pod(review: Review) -> Pod:
+    """A field of the wrong type must not read as "not Ready" or "in no budget", which would allow."""
     try:
-        pod = Pod.parse(review.old_object or {})
+        pod = Pod.parse(checked({"apiVersion": "v1", **(review.old_object or {}), "kind": "Pod"}))
         int(pod.version)
+    except Misshapen as error:
+        raise BadRequest(f"request.oldObject must be the stored pod: {error}") from None
     except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
         raise BadRequest("request.oldObject: a DELETE carries the stored pod here") from None
     return pod

@@ -8,55 +8,88 @@ import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import orjson
 import uvicorn
 from fastapi import FastAPI
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from scalegate.decisions.errors import InputError
-from scalegate.server.bodies import BODY_SECONDS, LONGEST_SECONDS
+from scalegate.server.bodies import LONGEST_SECONDS
 from scalegate.server.door import Service
 
 IDLE_SECONDS = 120
 """Longer than the 90 s that Go keeps an idle connection, so that we never close one as it is being reused."""
+ARRIVAL_SECONDS, LINGER_SECONDS = 10, 1
 MAX_HEAD = 64 << 10
+YOUNG_OBJECTS = 20_000
+"""More than one page of a list decodes to, so that a page is freed before any collection has to walk it."""
 
 
 class Connection(HttpToolsProtocol):
-    """Adds what uvicorn lacks: limits on the time and size of a request's head, and on an unread body's time."""
+    """Adds what uvicorn lacks: limits on a request's time to arrive, and on its head and trailers."""
 
     _patience: asyncio.TimerHandle | None = None
-    _head_size: int | None = 0
+    _arriving = False
+    _since_body = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._wait(IDLE_SECONDS)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._wait(None)
+        if self._patience:
+            self._patience.cancel()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        if not self._patience:
-            self._wait(2 * BODY_SECONDS)
+        was_arriving, self._arriving = self._arriving, True
+        self._since_body += len(data)
         super().data_received(data)
-        if self._head_size is not None and self._patience and not self.transport.is_closing():
-            self._head_size += len(data)
-            if self._head_size > MAX_HEAD:
-                self.send_400_response(f"The request's head is larger than {MAX_HEAD >> 10} KiB.")
+        if self._since_body > MAX_HEAD and not self.transport.is_closing():
+            self._hang_up(431, f"the request's head is larger than {MAX_HEAD >> 10} KiB")
+        elif self._arriving and not was_arriving:
+            self._wait(ARRIVAL_SECONDS)
 
-    def on_headers_complete(self) -> None:
-        self._head_size = None
-        super().on_headers_complete()
+    def on_body(self, body: bytes) -> None:
+        self._since_body = 0
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
-        self._head_size = 0
-        self._wait(None)
+        # uvicorn's own timer misses a client that never reads, and a body that ends after its refusal.
+        self._arriving, self._since_body = False, 0
+        self._wait(LONGEST_SECONDS + IDLE_SECONDS)
         super().on_message_complete()
 
-    def _wait(self, seconds: float | None) -> None:
+    def on_response_complete(self) -> None:
+        super().on_response_complete()
+        self._linger()
+
+    def shutdown(self) -> None:
+        super().shutdown()
+        self._linger()
+
+    def _wait(self, seconds: float) -> None:
         if self._patience:
             self._patience.cancel()
-        self._patience = self.loop.call_later(seconds, self.transport.abort) if seconds else None
+        self._patience = self.loop.call_later(seconds, self._give_up)
+
+    def _give_up(self) -> None:
+        if self._arriving and not self.transport.is_closing():
+            self._hang_up(408, f"the request did not arrive within {ARRIVAL_SECONDS} s")
+        else:
+            self.transport.abort()
+
+    def _hang_up(self, status: int, message: str) -> None:
+        body = orjson.dumps({"error": message})
+        head = b"content-type: application/json\r\ncontent-length: %d\r\nconnection: close" % len(body)
+        self.transport.write(STATUS_LINE[status] + head + b"\r\n\r\n" + body)
+        self.transport.close()
+        self._linger()
+
+    def _linger(self) -> None:
+        """A close waits for the caller's half of it, and an idle caller never sends that."""
+        if self.transport.is_closing():
+            self._wait(LINGER_SECONDS)
 
 
 class Listener(uvicorn.Server):
@@ -107,6 +140,7 @@ class Lifecycle:
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self._stop)
         gc.freeze()  # a full collection would otherwise walk every imported module while requests wait
+        gc.set_threshold(YOUNG_OBJECTS)
         async with asyncio.TaskGroup() as tasks:
             background = [tasks.create_task(service.run()) for service in self._services]
             await asyncio.wait([tasks.create_task(port.serve([port.socket])) for port in listeners])

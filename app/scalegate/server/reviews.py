@@ -11,7 +11,7 @@ from starlette.responses import Response
 from scalegate.decisions.admission.findings import field_path
 from scalegate.decisions.objects import Json
 from scalegate.decisions.text import printable, quoted, shorten
-from scalegate.server.bodies import BadRequest, parse_json
+from scalegate.server.bodies import MAX_BODY, BadRequest, parse_json
 
 API_VERSION = "admission.k8s.io/v1"
 MAX_WARNING = 256
@@ -54,8 +54,8 @@ class Review(Part):
     dry_run: bool | None = None
 
 
-def parse_review(body: bytes) -> Review:
-    review = parse_json(body)
+def parse_review(body: bytes, max_values: int = MAX_BODY) -> Review:
+    review = parse_json(body, max_values)
     if review.get("kind") != "AdmissionReview" or not isinstance(review.get("request"), dict):
         raise BadRequest("the body is not an AdmissionReview with a request")
     if review.get("apiVersion") != API_VERSION:

@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, TextIO
@@ -45,9 +46,14 @@ class Telemetry(logging.Handler):
         self._write(record.levelname.lower(), {"message": self.format(record)})
 
     def _write(self, level: str, fields: dict[str, Any]) -> None:
-        line = orjson.dumps({"time": datetime.now(UTC), "level": level, **fields}, str).decode()
-        if not (line.isascii() and line.isprintable()):
-            # JSON lets U+0085, U+2028 and C1 controls through, and log viewers act on them.
-            line = json.dumps(json.loads(line), separators=(",", ":"))
-        self._stream.write(line + "\n")
-        self._stream.flush()
+        # ASCII only: JSON would let U+0085, U+2028 and C1 controls through, and log viewers act on them.
+        fields = {"time": datetime.now(UTC), "level": level, **fields}
+        try:
+            line = orjson.dumps(fields, str).decode("ascii").replace("\x7f", r"\u007f")
+        except (UnicodeDecodeError, orjson.JSONEncodeError):
+            line = json.dumps(
+                fields | {"time": fields["time"].isoformat()}, separators=(",", ":"), default=str
+            )
+        with suppress(OSError):  # a full disk or a dead log reader must not stop the answers
+            self._stream.write(line + "\n")
+            self._stream.flush()

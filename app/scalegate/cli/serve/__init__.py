@@ -26,9 +26,12 @@ FLAGS = [
     ),
     *PART_FLAGS,
 ]
+for flag in FLAGS:
+    # click would name a variable after the parameter, and --kind fills `kinds`.
+    flag.envvar = "SCALEGATE_" + flag.opts[0].removeprefix("--").replace("-", "_").upper()
 
 
-@click.command(params=[*FLAGS], context_settings={"auto_envvar_prefix": "SCALEGATE"})
+@click.command(params=[*FLAGS])
 def serve(**flags: Any) -> None:
     """Answer admission, eviction and fleet webhooks.
 

@@ -2,6 +2,15 @@
 
 import click
 
+LONGEST_CALL = 11
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) <= LONGEST_CALL:  # click's FloatRange lets nan through
+        raise ValueError(f"{text} is not above 0 and at most {LONGEST_CALL}")
+    return float(text)
+
+
 FLAGS = [
     click.Option(
         ["--fleet-allow-host"],
@@ -11,7 +20,7 @@ FLAGS = [
     ),
     click.Option(
         ["--fleet-call-seconds"],
-        type=click.FloatRange(0, 11, min_open=True),
+        type=seconds,
         default=5,
         help="How long one Webhook or Wasm policy may take.",
     ),

@@ -1,0 +1,24 @@
+import json
+import logging
+from io import StringIO
+
+from scalegate.server.telemetry import Telemetry
+
+
+def test_a_full_disk_does_not_stop_decisions():
+    class Full(StringIO):
+        def flush(self):
+            raise OSError("no space left on device")
+
+    telemetry = Telemetry(Full())
+    telemetry.record("eviction", "refused", "other-zone", 0.001)
+    labels = {"door": "eviction", "outcome": "refused", "reason": "other-zone"}
+    assert telemetry.registry.get_sample_value("scalegate_decisions_total", labels) == 1
+
+
+def test_any_message_is_one_printable_line():
+    for text in ["a\nb", "\x1b[2J\x7f", "\x85\u2028", "é", "a lone \udcff from a file name"]:
+        log = StringIO()
+        Telemetry(log).emit(logging.makeLogRecord({"msg": text, "levelname": "WARNING"}))
+        assert log.getvalue().removesuffix("\n").isprintable()
+        assert json.loads(log.getvalue())["message"] == text
