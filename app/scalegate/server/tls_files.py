@@ -48,11 +48,13 @@ def empty_context(client_ca: Path | None) -> ssl.SSLContext:
 
 def _certificates(path: Path) -> list[x509.Certificate]:
     try:
+        # OpenSSL is the stricter reader, and when it loads a pair it does not say which file it disliked.
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
         return x509.load_pem_x509_certificates(path.read_bytes())
+    except (ssl.SSLError, ValueError, x509.InvalidVersion):
+        raise InputError(f"{path} holds no PEM certificate, or a damaged one") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, x509.InvalidVersion):
-        raise InputError(f"{path} holds no PEM certificate") from None
 
 
 def _expiry(path: Path) -> datetime:

@@ -1,6 +1,6 @@
 import json
 import random
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -15,6 +15,8 @@ from scalegate.cluster.certificates.rotation import Step, Terms, next_step, rota
 START = datetime(2030, 1, 1, tzinfo=UTC)
 DAY, MINUTE, SECOND = timedelta(days=1), timedelta(minutes=1), timedelta(seconds=1)
 TERMS = Terms("scalegate.gate.svc", lifetime=90 * DAY, ca_lifetime=400 * DAY)
+STORED = json.loads(Path(__file__).with_name("keyring-0.1.json").read_text())
+"""These keys guard nothing. Never regenerate the file: clusters hold Secrets like it."""
 
 
 def fresh(terms=TERMS, now=START):
@@ -100,24 +102,19 @@ def test_a_certificate_from_a_stranger_is_reissued():
     assert accepts(keyring, keyring, START)
 
 
-def test_a_damaged_secret_heals():
-    dice, stored = random.Random(0), fresh().to_secret()
-    for _ in range(300):
-        name = dice.choice(sorted(stored))
-        at = dice.randrange(len(stored[name]))
-        flipped = stored[name][:at] + dice.choice("ABCDEFabcdef012345") + stored[name][at + 1 :]
-        damage = dice.choice(
-            ["", b64encode(dice.randbytes(99)).decode(), stored[name][: at // 4 * 4], flipped]
-        )
-        keyring, _ = rotate(Keyring.from_secret(stored | {name: damage}), TERMS, START, None)
-        assert keyring.serving
-        assert next_step(Keyring.from_secret(keyring.to_secret()), TERMS, START, None) is None
+@pytest.mark.filterwarnings("ignore::cryptography.utils.CryptographyDeprecationWarning")
+@pytest.mark.parametrize("name", STORED)
+def test_a_secret_heals_whichever_byte_is_damaged(name):
+    content, dice = b64decode(STORED[name]), random.Random(0)
+    for at in range(len(content)):
+        for damaged in (content[:at], content[:at] + bytes([dice.choice(b"AQgw/+09")]) + content[at + 1 :]):
+            stored = Keyring.from_secret(STORED | {name: b64encode(damaged).decode()})
+            healed, _ = rotate(stored, TERMS, START, None)
+            assert accepts(healed, healed, START)
 
 
 def test_a_secret_from_the_first_release_still_opens():
-    """The keys in this file guard nothing. Never regenerate it: clusters hold Secrets like it."""
-    stored = json.loads(Path(__file__).with_name("keyring-0.1.json").read_text())
-    keyring = Keyring.from_secret(stored)
+    keyring = Keyring.from_secret(STORED)
     assert next_step(keyring, TERMS, START + DAY, START) is None
     assert accepts(keyring, keyring, START + DAY)
-    assert keyring.to_secret() == stored
+    assert keyring.to_secret() == STORED

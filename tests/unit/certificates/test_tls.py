@@ -111,6 +111,9 @@ DAMAGE = {
     "tls.crt holds no PEM certificate": lambda port: port.certificate.write_bytes(
         port.certificate.read_bytes()[:200]
     ),
+    "tls.crt .* a damaged one": lambda port: port.certificate.write_bytes(
+        port.certificate.read_bytes() + pem(AUTHORITY.certificate)[:200]
+    ),
     "tls.key holds no unencrypted PEM private key": lambda port: port.key.write_bytes(b""),
     "no unencrypted PEM private key": lambda port: port.key.write_bytes(encrypted(pair().key)),
     "cannot read .*tls.key: No such file": lambda port: port.key.unlink(),

@@ -62,15 +62,14 @@ async def certificates(installation: Installation) -> AsyncIterator[Fault]:
 def _distrust(bundle: str | None, chain: Chain, host: str) -> str | None:
     if not (authorities := decode_certificates(bundle)):
         return "has no usable caBundle"
-    verifier = (
+    policy = (
         PolicyBuilder()
         .store(Store(list(authorities)))
         .extension_policies(ca_policy=ANY_CA, ee_policy=ANY_SERVER)
-        .build_server_verifier(x509.DNSName(host))
     )
     try:
-        verifier.verify(chain[0], list(chain[1:]))
-    except VerificationError:
+        policy.build_server_verifier(x509.DNSName(host)).verify(chain[0], list(chain[1:]))
+    except (VerificationError, ValueError):  # the host comes from a tenant's URL
         return f"has a caBundle that does not verify the served certificate for {host}"
     return None
 

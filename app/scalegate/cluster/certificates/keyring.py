@@ -19,7 +19,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from scalegate.cluster.certificates.issuing import Pair, pem
+from scalegate.cluster.certificates.issuing import Pair, is_signed_by, pem
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class Keyring:
 
     @classmethod
     def from_secret(cls, data: Mapping[str, str]) -> "Keyring":
-        trusted = decode_certificates(data.get("ca.crt"))
+        # Fields are parsed only when they are used, so it is the signature that shows damage in time.
+        trusted = tuple(each for each in decode_certificates(data.get("ca.crt")) if is_signed_by(each, each))
         return cls(
             trusted,
             signer=_pair(trusted, data.get("ca.key", "")),

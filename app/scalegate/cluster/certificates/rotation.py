@@ -15,9 +15,8 @@ from datetime import datetime, timedelta
 from enum import Enum
 
 from cryptography import x509
-from cryptography.exceptions import InvalidSignature
 
-from scalegate.cluster.certificates.issuing import issued_at, new_authority, new_serving_pair
+from scalegate.cluster.certificates.issuing import is_signed_by, issued_at, new_authority, new_serving_pair
 from scalegate.cluster.certificates.keyring import Keyring
 
 LONGEST_OVERLAP = timedelta(minutes=10)
@@ -49,7 +48,7 @@ def next_step(keyring: Keyring, terms: Terms, now: datetime, published_at: datet
         return Step.ADD_AUTHORITY
     if serving is None or not _is_usable(serving.certificate, keyring, terms.host, now):
         return Step.ISSUE
-    if not _is_signed_by(serving.certificate, signer.certificate):
+    if not is_signed_by(serving.certificate, signer.certificate):
         return Step.ISSUE if published_at and now >= published_at + terms.overlap else None
     if len(keyring.trusted) > 1 and now >= issued_at(serving.certificate) + terms.overlap:
         return Step.RETIRE_AUTHORITIES
@@ -86,8 +85,8 @@ def _is_half_spent(certificate: x509.Certificate, now: datetime) -> bool:
 def _is_usable(certificate: x509.Certificate, keyring: Keyring, host: str, now: datetime) -> bool:
     return (
         _is_valid(certificate, now)
+        and any(_is_valid(each, now) and is_signed_by(certificate, each) for each in keyring.trusted)
         and host in _hosts(certificate)
-        and any(_is_valid(each, now) and _is_signed_by(certificate, each) for each in keyring.trusted)
     )
 
 
@@ -97,11 +96,3 @@ def _hosts(certificate: x509.Certificate) -> list[str]:
     except (ValueError, x509.ExtensionNotFound):
         return []
     return names.value.get_values_for_type(x509.DNSName)
-
-
-def _is_signed_by(certificate: x509.Certificate, authority: x509.Certificate) -> bool:
-    try:
-        certificate.verify_directly_issued_by(authority)
-    except (ValueError, TypeError, InvalidSignature):
-        return False
-    return True
