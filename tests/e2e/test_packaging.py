@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.chart.workloads import LABELS, budget, fleet_policy, fleet_review
+from tests.e2e.chart.workloads import budget, fleet_policy, fleet_review
 from tests.rig.server import SCALEGATE, Server
 from tests.rig.tools import ROOT
+from tests.rig.zones import LABELS
 
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",

@@ -1,5 +1,7 @@
 """The chart installed by real Helm, with local processes where the kubelet would start pods."""
 
+import asyncio
+import itertools
 import os
 import socket
 import ssl
@@ -14,14 +16,14 @@ from cryptography import x509
 
 from scalegate.cli.doctor import doctor
 from scalegate.cluster.certificates.keyring import Keyring
-from tests.e2e.chart.network import Forwarder
 from tests.rig.control_plane import ControlPlane
-from tests.rig.processes import Process, free_port, wait_for
+from tests.rig.network import Relay
+from tests.rig.processes import Process, free_port
 from tests.rig.server import CONFIGURATIONS, SCALEGATE
 from tests.rig.tools import ROOT, tool
 
 HOST = "scalegate.gate.svc"
-REPLICA_ADDRESSES, SERVICE_ADDRESS = ("127.0.0.2", "127.0.0.3"), "127.0.0.4"
+REPLICA_ADDRESSES, SERVICE_ADDRESS = ("127.0.0.2", "127.0.0.3"), "127.0.0.1"
 WEBHOOKS = f"{CONFIGURATIONS}/scalegate"
 DEPLOYMENT = "/apis/apps/v1/namespaces/gate/deployments/scalegate"
 KEYRING = "/api/v1/namespaces/gate/secrets/scalegate-keyring"
@@ -33,19 +35,39 @@ def empty_cluster(folder):
     plane = ControlPlane(folder)
     plane.apiserver.options["env"] = {}  # with a proxy variable it would send the Service's name there
     with plane, ExitStack() as running:
-        restricted = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
+        restricted = {"pod-security.kubernetes.io/enforce": "restricted"}
         plane.create("/api/v1/namespaces", {"metadata": {"name": "gate", "labels": restricted}})
         yield Release(plane, running)
+
+
+class ServicePort(Relay):
+    """Sends each new connection to the same port of the next replica that is ready."""
+
+    def __init__(self, ready):
+        super().__init__()
+        self._ready, self._turn = ready, itertools.count()
+
+    async def _connect(self):
+        if not (ready := await asyncio.to_thread(self._ready)):
+            raise ConnectionRefusedError("no replica is ready")
+        return await asyncio.open_connection(ready[next(self._turn) % len(ready)], self.port)
 
 
 class Release:
     def __init__(self, cluster, running):
         self.cluster, self.replicas, self._running = cluster, {}, running
-        self.port, self.fleet_port, self.metrics_port = free_port(), free_port(), free_port()
-        self.service = Forwarder(
-            SERVICE_ADDRESS, (self.port, self.fleet_port), self.metrics_port, REPLICA_ADDRESSES
-        )
-        running.callback(self.service.close)
+        self._probes = running.enter_context(httpx.Client(trust_env=False, headers={"Connection": "close"}))
+        self.port, self.fleet_port = (running.enter_context(ServicePort(self.ready)).port for _ in range(2))
+        self.metrics_port = free_port()
+
+    def ready(self):
+        """The addresses of the replicas whose readiness probe passes."""
+
+        def passes(address):
+            with suppress(httpx.TransportError):
+                return self._probes.get(f"http://{address}:{self.metrics_port}/readyz").is_success
+
+        return list(filter(passes, list(self.replicas)))
 
     def helm(self, *words):
         home = str(self.cluster.folder / "helm")
@@ -94,8 +116,8 @@ class Release:
             ).start()
             self._running.callback(self.replicas[address].kill)
         for address in addresses:
-            self.replicas[address].wait_until(lambda address=address: address in self.service.ready)
-        self.report_ready(len(self.service.ready))
+            self.replicas[address].wait_until(lambda address=address: address in self.ready())
+        self.report_ready(len(self.ready()))
 
     def _arguments(self, pod):
         """Secret volumes become folders, and the arguments point there."""
@@ -116,16 +138,11 @@ class Release:
     def kill(self):
         for replica in self.replicas.values():
             replica.kill()
-        wait_for(lambda: not self.service.ready)
 
     def report_ready(self, count):
         self.cluster.patch(
             f"{DEPLOYMENT}/status", {"status": {"replicas": 2, "readyReplicas": count}}
         ).raise_for_status()
-
-    def plain(self, address, path):
-        with suppress(httpx.TransportError), httpx.Client(trust_env=False, verify=False) as client:
-            return client.get(f"http://{address}:{self.metrics_port}{path}")
 
     def bundles(self):
         return {webhook["clientConfig"].get("caBundle") for webhook in self.get(WEBHOOKS)["webhooks"]}

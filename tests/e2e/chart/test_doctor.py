@@ -259,7 +259,7 @@ def test_a_budget_that_can_never_be_met(patient, spec, cause):
 )
 def test_a_dry_run_that_does_not_get_through(patient, policy, problem):
     patient.change(WEBHOOKS, f"{EVICTIONS}/failurePolicy", policy)
-    patient.change(WEBHOOKS, f"{EVICTIONS}/clientConfig/service/port", patient.release.metrics_port)
+    patient.change(WEBHOOKS, f"{EVICTIONS}/clientConfig/service/port", patient.release.fleet_port)
     patient.is_told("fault", "dry run", problem, "control plane can reach")
 
 

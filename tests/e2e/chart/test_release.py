@@ -9,13 +9,13 @@ from contextlib import contextmanager
 import httpx
 import yaml
 
-from tests.e2e.chart.release import REPLICA_ADDRESSES, SERVICE_ADDRESS, WEBHOOKS, empty_cluster
+from tests.e2e.chart.release import DEPLOYMENT, REPLICA_ADDRESSES, SERVICE_ADDRESS, WEBHOOKS, empty_cluster
 from tests.e2e.chart.workloads import (
     BUDGETS,
     GUARDED,
-    POD,
     budget,
     database,
+    drain,
     fleet_policy,
     fleet_review,
     renew_lease,
@@ -32,7 +32,7 @@ def test_a_release_lives_and_goes_without_a_failed_request(tmp_path):
     with empty_cluster(tmp_path) as release:
         cluster = release.cluster
         installed = release.install(BRIEF_CERTIFICATES)
-        assert "PodSecurity" not in installed.stderr
+        its_pod_meets_the_restricted_level(release)
         release.start(*REPLICA_ADDRESSES)
         assert (
             sum(each.output.count("added a certificate authority") for each in release.replicas.values()) == 1
@@ -50,7 +50,7 @@ def test_a_release_lives_and_goes_without_a_failed_request(tmp_path):
         renew_lease(cluster, "node")
         assert {line.split()[0] for line in release.doctor().output.splitlines()} == {"ok"}
         the_notes_show_a_fleet_autoscaler_that_is_accepted(release, guarded, installed.stdout)
-        cluster.kubectl("drain", f"{guarded}-a", "--timeout=30s")
+        drain(cluster, guarded, "a")
         wait_for(lambda: try_evicting(cluster, guarded, "db-b-0").status_code == 429)
 
         the_webhooks_can_be_lifted_with_every_replica_down(release, guarded)
@@ -61,6 +61,14 @@ def test_a_release_lives_and_goes_without_a_failed_request(tmp_path):
         kinds = "validatingwebhookconfigurations,clusterroles,roles,secrets,services,deployments"
         assert "scalegate" not in cluster.kubectl("get", kinds, "--namespace=gate", "--output=name").stdout
         cluster.kubectl("get", "--namespace", guarded, "fleetpolicy/arena", "zoneawarepoddisruptionbudget/db")
+
+
+def its_pod_meets_the_restricted_level(release):
+    pod, pods = release.get(DEPLOYMENT)["spec"]["template"], "/api/v1/namespaces/gate/pods?dryRun=All"
+    pod["metadata"]["name"] = "replica"
+    release.cluster.create(pods, pod)
+    del pod["spec"]["securityContext"]
+    assert "violates PodSecurity" in release.cluster.api.post(pods, json=pod).text
 
 
 def crds_that_come_later_are_picked_up(release):
@@ -156,7 +164,7 @@ def an_upgrade_keeps_the_keys_and_the_bundle(release):
 def restart(release, address):
     replica = release.replicas[address]
     replica.popen.terminate()
-    replica.wait_until(lambda: address not in release.service.ready)
+    replica.wait_until(lambda: address not in release.ready())
     assert replica.popen.wait(60) == 0
     release.start(address)
 
@@ -173,11 +181,13 @@ def the_notes_show_a_fleet_autoscaler_that_is_accepted(release, namespace, notes
 def the_webhooks_can_be_lifted_with_every_replica_down(release, guarded):
     cluster = release.cluster
     release.kill()
-    assert "failed calling webhook" in cluster.kubectl("drain", f"{guarded}-b", check=False).stderr
-    cluster.kubectl("drain", f"{database(cluster, labels=None)}-a", "--timeout=30s")
+    assert "failed calling webhook" in drain(cluster, guarded, "b", check=False).stderr
+    drain(cluster, database(cluster, labels=None), "a")
     pods = f"/api/v1/namespaces/{guarded}/pods"
     assert cluster.api.delete(f"{pods}/db-b-0").status_code == 500, "deletes are guarded"
-    cluster.create(pods, {"metadata": {"name": "not-ready"}, "spec": POD})
+    cluster.create(
+        pods, {"metadata": {"name": "not-ready"}, "spec": {"containers": [{"name": "db", "image": "db"}]}}
+    )
     assert cluster.api.delete(f"{pods}/not-ready").is_success, "but only those of Ready pods"
 
     section = (
@@ -185,4 +195,4 @@ def the_webhooks_can_be_lifted_with_every_replica_down(release, guarded):
     )
     cluster.kubectl(*shlex.split(re.search("^kubectl (.*)", section, re.MULTILINE)[1]))
     wait_for(lambda: try_evicting(cluster, guarded, "db-b-0").status_code == 201)
-    cluster.kubectl("drain", f"{guarded}-b", "--timeout=30s")
+    drain(cluster, guarded, "b")

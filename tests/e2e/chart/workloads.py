@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime, timedelta
 
+from tests.rig.zones import LABELS, Database
+
 GUARDED = {"scalegate.io/guard": "true"}
 BUDGETS = "/apis/rollout-operator.grafana.com/v1/namespaces/{}/zoneawarepoddisruptionbudgets"
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
-LABELS = {"app": "db"}
-POD = {"containers": [{"name": "db", "image": "db"}], "terminationGracePeriodSeconds": 0}
 
 
 def budget(name="db", **spec):
@@ -19,31 +19,16 @@ def budget(name="db", **spec):
 
 
 def database(cluster, labels):
-    """A new namespace with the Ready pods db-a-0 and db-b-0, on the nodes NAMESPACE-a and NAMESPACE-b."""
-    namespace = cluster.new_namespace(labels)
-    statefulsets = f"/apis/apps/v1/namespaces/{namespace}/statefulsets"
-    for zone in "ab":
-        node, template = f"{namespace}-{zone}", {"metadata": {"labels": LABELS}, "spec": POD}
-        cluster.create("/api/v1/nodes", {"metadata": {"name": node}})
-        owner = cluster.create(
-            statefulsets,
-            {
-                "metadata": {"name": f"db-{zone}", "labels": LABELS},
-                "spec": {"serviceName": "db", "selector": {"matchLabels": LABELS}, "template": template},
-            },
-        )["metadata"]
-        cluster.patch(f"{statefulsets}/db-{zone}/status", {"status": {"replicas": 1}}).raise_for_status()
-        owned = {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": owner["name"], "uid": owner["uid"]}
-        metadata = {
-            "name": f"db-{zone}-0",
-            "labels": LABELS,
-            "ownerReferences": [owned | {"controller": True}],
-        }
-        pods = f"/api/v1/namespaces/{namespace}/pods"
-        cluster.create(pods, {"metadata": metadata, "spec": POD | {"nodeName": node}})
-        ready = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
-        cluster.patch(f"{pods}/db-{zone}-0/status", {"status": ready}).raise_for_status()
-    return namespace
+    """A new namespace with the Ready pods db-a-0 and db-b-0, on the nodes NAMESPACE-a1 and NAMESPACE-b1."""
+    zones = Database(cluster, cluster.new_namespace(labels), a=1, b=1).with_nodes(per_zone=1).with_pods()
+    for zone in zones.replicas:
+        cluster.patch(f"{zones.zones_path}/db-{zone}/status", {"status": {"replicas": 1}}).raise_for_status()
+    return zones.namespace
+
+
+def drain(cluster, namespace, zone, **options):
+    """With no grace period, since there is no kubelet to end the pod."""
+    return cluster.kubectl("drain", f"{namespace}-{zone}1", "--grace-period=0", "--timeout=30s", **options)
 
 
 def try_evicting(cluster, namespace, pod="db-a-0"):
