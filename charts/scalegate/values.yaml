@@ -122,6 +122,7 @@ monitoring:
   # Added to all three, for the selectors that find them.
   labels: {}
 
+# Enough for 3,000 guarded pods and 30 requests a second, as measured in docs/operations.md.
 resources:
   requests:
     cpu: 50m
