@@ -34,13 +34,16 @@ _METADATA = _fields(
     labels=_LABELS,
     annotations=_LABELS,
     creationTimestamp=_TIME,
+    deletionTimestamp=_TIME,
     ownerReferences=_list(_fields("kind", "name", kind=_TEXT, name=_TEXT)),
 )
 _SELECTOR = _fields(
     matchLabels=_LABELS,
     matchExpressions=_list(_fields("key", "operator", key=_TEXT, operator=_TEXT, values=_list(_TEXT))),
 )
-_CONDITION = _fields("type", type=_TEXT, message=_TEXT, lastTransitionTime=_TIME, lastProbeTime=_TIME)
+_CONDITION = _fields(
+    "type", type=_TEXT, status=_TEXT, message=_TEXT, lastTransitionTime=_TIME, lastProbeTime=_TIME
+)
 _KINDS = {
     "Pod": {"spec": _fields(nodeName=_TEXT), "status": _fields(phase=_TEXT, conditions=_list(_CONDITION))},
     "StatefulSet": {

@@ -25,8 +25,13 @@ def _seconds(text: str | None, default: float = 0) -> float:
 
 
 @lru_cache(maxsize=1024)
-def _shared(labels: tuple[tuple[str, str], ...]) -> dict[str, str]:
+def _canonical(labels: tuple[tuple[str, str], ...]) -> dict[str, str]:
     return dict(labels)
+
+
+def _shared(labels: dict[str, str]) -> dict[str, str]:
+    small = sum(map(len, labels)) + sum(map(len, labels.values())) < 4096  # the cache outlives the pod
+    return _canonical(tuple(labels.items())) if small else labels
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +104,7 @@ class Pod:
             name=name,
             uid=metadata.get("uid") or "",
             version=metadata.get("resourceVersion") or "",
-            shared_labels=_shared(tuple(labels.items())),
+            shared_labels=_shared(labels),
             own_labels=own_labels,
             owner=owner and intern(owner),
             node=intern(dig(obj, "spec", "nodeName") or ""),
