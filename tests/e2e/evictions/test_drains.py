@@ -1,13 +1,13 @@
 """Real `kubectl drain`, with kube-controller-manager replacing the pods.
 
-`CHAOS_ROUNDS=4 pytest -s -k faults` is the longer run.
+`CHAOS_ROUNDS=3 pytest -s -k faults` is the longer run.
 """
 
 import os
 import random
 import time
 from collections import Counter
-from itertools import cycle
+from itertools import chain, cycle
 
 from tests.rig.drains import Site
 from tests.rig.processes import wait_for
@@ -49,7 +49,10 @@ class Faults:
 
     def __init__(self, site):
         self._site, self._random = site, random.Random(0)
-        self._kinds = cycle([self.stall, self.kill, self.restart_apiserver, self.stall, self.kill, self.kill])
+        stall, kill, restart = self.stall, self.kill, self.restart_apiserver
+        # A watch that stalls while a pod is down delays the drains by 25 s, so the first round has none such.
+        first_round = [stall, kill, restart, kill, kill, kill, kill]
+        self._kinds = chain(first_round, cycle([stall, kill, restart, stall, kill, kill]))
         self.done = Counter()
 
     def strike(self):

@@ -1,6 +1,7 @@
 """The ways in which a watch of a real API server fails."""
 
 import asyncio
+import weakref
 from contextlib import aclosing
 from time import monotonic
 
@@ -91,6 +92,15 @@ async def test_a_watch_that_falls_silent_is_replaced(cluster, zones, monkeypatch
             await asyncio.wait_for(changed.wait(), 60)
             following.cancel()
     assert list(pods.items.values()) == [db.pod("a-0")]
+
+
+async def test_a_list_in_pages_is_whole_and_is_freed_without_a_collection(cluster, zones, monkeypatch):
+    monkeypatch.setattr(api, "PAGE", 2)
+    db = zones(a=5)
+    async with aclosing(api.Api(load_credentials(str(cluster.kubeconfig)))) as source:
+        assert await list_all(source, PODS, db.namespace) == list(db.pods().values())
+        response = weakref.ref(await source.request("GET", db.pods_path))
+        assert response() is None
 
 
 def account_token(cluster, namespace, name, verbs="*"):
