@@ -1,6 +1,7 @@
 """The eviction door: `pods/eviction`, and DELETE of pods where a budget guards deletes."""
 
 import asyncio
+import logging
 import time
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -32,6 +33,8 @@ EXEMPT_USERS = (
     "system:serviceaccount:karpenter:karpenter",
 )
 _MAX_NAME = 253
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,11 @@ class EvictionDoor:
         deadline = started + seconds_to_answer(request)
         review = parse_review(await read_body(request), MAX_VALUES)
         eviction = _eviction(review)
-        verdict = await self._verdict(review, eviction, deadline)
+        try:
+            verdict = await self._verdict(review, eviction, deadline)
+        except Exception:  # a 500 would end a drain, where a refusal makes it wait
+            log.exception("cannot decide on %s/%s", review.namespace, eviction.name)
+            verdict = self._in_doubt(try_again("unknown-state", eviction.name, "it failed; see its log"))
         told = verdict.observed[0] if verdict.observed else verdict
         self._telemetry.record(
             "eviction",
@@ -94,15 +101,17 @@ class EvictionDoor:
         enforced = any(not b.observe and (b.guards_deletes or not eviction.deleting) for b in budgets)
         if doubt := self.budgets.doubt(review.namespace):
             unknown = try_again("unknown-state", eviction.name, doubt)
-            if self._settings.observe or (not enforced and not self.budgets.doubt("")):
-                return Verdict(True, "unguarded", observed=[unknown])
-            return unknown
+            return self._in_doubt(unknown, harmless=not enforced and not self.budgets.doubt(""))
         if guard is None:
             return Verdict(True, "unguarded", "its namespace has no budget")
         verdict = guard.claims.foresee(eviction)
         if not verdict.allowed or eviction.dry_run or not enforced:
             return verdict
         return await self._admit(guard, eviction, deadline)
+
+    def _in_doubt(self, refusal: Verdict, *, harmless: bool = False) -> Verdict:
+        passes = harmless or self._settings.observe
+        return Verdict(True, "unguarded", observed=[refusal]) if passes else refusal
 
     def _passes_unseen(self, review: Review, eviction: Eviction) -> Verdict | None:
         """Deletes that pass whatever we know, so that kubelets and controllers never wait for our watches."""
