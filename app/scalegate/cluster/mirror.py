@@ -88,6 +88,11 @@ class Mirror(Generic[T]):
                     log.warning("cannot watch %s: %s", self.resource.path(self.namespace), error)
                 self.error, failures = error, min(failures + 1, 6)
                 await asyncio.sleep(0.05 * 2**failures * random.uniform(0.5, 1))
+            except Exception as error:
+                # One tenant's odd object must not end the server. The copy goes stale, which refuses.
+                log.exception("cannot read %s", self.resource.path(self.namespace))
+                self.error, must_list = ClusterError(0, f"an object cannot be read: {error!r}"), True
+                await asyncio.sleep(ABSENT_POLL_SECONDS)
 
     async def load(self) -> None:
         """List once. The copy changes in one step, so that no reader sees half of a list."""
