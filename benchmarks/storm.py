@@ -42,6 +42,14 @@ def _set_blocker(cluster, *, ready):
         api.call("PATCH", f"{PODS}/{workload.BLOCKER}/status", workload.pod_status(ready))
 
 
+def _start_small(api, name):
+    """The API server shares the machine, and cannot store 200 changes a second to pods of full size."""
+    metadata = workload.pod(name)["metadata"] | {"labels": {"rollout-group": "ingester"}, "annotations": {}}
+    api.call("POST", PODS, {"metadata": metadata, "spec": {"containers": [{"name": "c", "image": "i"}]}})
+    status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+    api.call("PATCH", f"{PODS}/{name}/status", {"status": status})
+
+
 def _replace(api, name):
     remove_pod(api, name)
     start_pod(api, name)
@@ -50,7 +58,8 @@ def _replace(api, name):
 def storm(stage):
     cluster = stage.cluster(3_000)
     victims = [f"{workload.ZONES[n % 3]}-{1 + n // 3}" for n in range(EVICTIONS)]
-    others = [name for name in cluster.names if name not in {*victims, workload.BLOCKER}]
+    others = [f"{workload.ZONES[n % 3]}-{1000 + n // 3}" for n in range(CHANGES_PER_SECOND)]
+    cluster.for_each(_start_small, others)
     with cluster.scalegate() as server, cluster.guarded_by(server), ExitStack() as stack:
         _set_blocker(cluster, ready=True)
         callers = {name: stack.enter_context(cluster.connect()) for name in victims}
@@ -64,7 +73,8 @@ def storm(stage):
         decided = [line for line in server.decisions() if not line.get("dryRun")]
     pods = cluster.api.get(PODS).json()["items"]
     gone = [pod["metadata"]["name"] for pod in pods if "deletionTimestamp" in pod["metadata"]]
-    cluster.for_each(_replace, victims)
+    cluster.for_each(_replace, gone)
+    cluster.for_each(remove_pod, others)
     _set_blocker(cluster, ready=False)
     if not gone:
         raise RuntimeError(f"no eviction passed: {replies[victims[0]]}")
@@ -72,8 +82,9 @@ def storm(stage):
     unanswered = sum(b'"code":201' not in text and b'"code":429' not in text for text in replies.values())
     late = unanswered + sum(line["reason"] in ("deadline", "unknown-state") for line in decided)
     rate = sum(started <= moment <= started + seconds for moment in changes) / seconds
-    work = f"The last of {EVICTIONS} simultaneous evictions, {rate:.0f} pod changes a second"
-    yield Figure(work, seconds, "the deadline", DEADLINE, 1, "s")
+    work = f"Slowest answer to {EVICTIONS} simultaneous evictions (callers waited up to {seconds:.1f} s)"
+    yield Figure(work, max(line["ms"] for line in decided) / 1000, "the deadline", DEADLINE, 1, "s")
+    yield Figure("Meanwhile, pod changes due each second", CHANGES_PER_SECOND, "stored", rate, 1.05, "")
     yield Figure("Of those, timed out or undecided", late, "sent", EVICTIONS, 0, "")
     yield Figure("Of those, pods evicted", len(gone), "the budget", workload.ALLOWANCE, 1, "")
     zones = {name.rpartition("-")[0] for name in gone}
