@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 
-from scalegate.cluster.claims import Claims
+from scalegate.cluster.evictions.claims import Claims
 from scalegate.decisions.eviction.timers import CLOCK_SKEW, Timers
 from scalegate.decisions.eviction.verdict import Eviction
 from tests.simulation.clock import Clock, once, suspend

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from scalegate.cluster.claims import Claims
+from scalegate.cluster.evictions.claims import Claims
 from scalegate.cluster.source import ClusterError
 from scalegate.decisions.eviction.decide import decide
 from tests.simulation.schedule import TIMERS, Schedule

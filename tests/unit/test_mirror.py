@@ -3,7 +3,7 @@
 import asyncio
 
 from scalegate.cluster import mirror
-from scalegate.cluster.guard import PODS
+from scalegate.cluster.evictions.guard import PODS
 from scalegate.cluster.mirror import Mirror
 from scalegate.cluster.snapshot import Snapshot
 from tests.unit.eviction.scenario import pod

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from scalegate.cli.view import FLAGS, View
-from scalegate.cluster.budgets import Budgets
+from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.decisions.eviction.arithmetic import NAMED
 from scalegate.decisions.eviction.status import BudgetStatus
 from scalegate.decisions.objects import Json

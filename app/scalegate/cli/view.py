@@ -9,7 +9,7 @@ import click
 from scalegate.cli import connection
 from scalegate.cli.timers import TIMER_FLAGS
 from scalegate.cluster.api import Api
-from scalegate.cluster.budgets import Budgets
+from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.cluster.source import ClusterError, Source
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.timers import Timers

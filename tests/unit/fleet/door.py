@@ -8,11 +8,11 @@ from datetime import timedelta
 
 import httpx
 
-from scalegate.cluster.fleets import FLEETS, POLICIES
+from scalegate.cluster.fleet.view import FLEETS, POLICIES
 from scalegate.cluster.snapshot import Snapshot
 from scalegate.cluster.source import ClusterError
 from scalegate.server.app import create_app
-from scalegate.server.fleet import FleetDoor, FleetSettings
+from scalegate.server.fleet.door import FleetDoor, FleetSettings
 from scalegate.server.telemetry import Telemetry
 from tests.unit.fleet.scenario import NOON
 

@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 
 from scalegate.cluster import mirror
-from scalegate.cluster.fleet_history import MAX_FLEETS
-from scalegate.cluster.fleet_servers import GAME_SERVERS
-from scalegate.cluster.fleets import POLICIES
-from scalegate.server import fleet as door
+from scalegate.cluster.fleet.history import MAX_FLEETS
+from scalegate.cluster.fleet.servers import GAME_SERVERS
+from scalegate.cluster.fleet.view import POLICIES
+from scalegate.server.fleet import door
 from tests.unit.fleet.door import Replica, fleet, game_server, policy, review, status_of, watches_catch_up
 from tests.unit.fleet.scenario import at_night, buffer, chain, counter, schedule, slow_down, wasm, webhook
 from tests.unit.remote.site import Site, plugin, scale_to

@@ -3,10 +3,10 @@
 from dataclasses import asdict
 
 from scalegate.cli.serve.fleet import FLAGS
-from scalegate.cluster.fleet_history import MAX_FLEETS
+from scalegate.cluster.fleet.history import MAX_FLEETS
 from scalegate.decisions.fleet.history import BUCKETS, MAX_CHANGES
 from scalegate.manifests.documents import read
-from scalegate.server.fleet import FleetSettings
+from scalegate.server.fleet.door import FleetSettings
 from tests.rig.tools import ROOT
 
 

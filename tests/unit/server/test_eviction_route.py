@@ -9,14 +9,14 @@ import random
 import httpx
 import pytest
 
-from scalegate.cluster.budgets import Budgets
-from scalegate.cluster.guard import PODS
+from scalegate.cluster.evictions.budgets import Budgets
+from scalegate.cluster.evictions.guard import PODS
 from scalegate.cluster.snapshot import Snapshot
 from scalegate.decisions.eviction.records import CLAIM
 from scalegate.decisions.eviction.timers import Timers
 from scalegate.manifests.snapshots import read_snapshot
 from scalegate.server.app import create_app
-from scalegate.server.evictions import EvictionDoor, EvictionSettings
+from scalegate.server.evictions.door import EvictionDoor, EvictionSettings
 from scalegate.server.telemetry import Telemetry
 from tests.unit.server.calls import EVICT, SNAPSHOT, sound
 

@@ -10,7 +10,7 @@ import httpx
 from scalegate.cluster.snapshot import Snapshot
 from scalegate.server.app import create_app
 from scalegate.server.telemetry import Telemetry
-from scalegate.server.validation import ValidationDoor, ValidationSettings
+from scalegate.server.validation.door import ValidationDoor, ValidationSettings
 
 PATH = "/admission/validate"
 

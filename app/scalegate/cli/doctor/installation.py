@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scalegate.cluster.api import Api
-from scalegate.cluster.budgets import survey
 from scalegate.cluster.coverage import (
     NAMESPACES,
     WEBHOOK_CONFIGURATIONS,
@@ -13,6 +12,7 @@ from scalegate.cluster.coverage import (
     eviction_webhooks,
     labels_of,
 )
+from scalegate.cluster.evictions.budgets import survey
 from scalegate.cluster.source import ClusterError, Resource, list_all
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.status import BudgetStatus

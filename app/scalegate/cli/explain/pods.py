@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import click
 
 from scalegate.cli.view import View
-from scalegate.cluster.guard import PODS
+from scalegate.cluster.evictions.guard import PODS
 from scalegate.cluster.source import Resource, Source, list_all
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.decide import decide

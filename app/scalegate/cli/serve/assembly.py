@@ -16,12 +16,12 @@ from scalegate.decisions.admission.kinds import BUDGET, kinds_named
 from scalegate.decisions.errors import InputError
 from scalegate.server.app import create_app, metrics_router
 from scalegate.server.door import Door, Service
-from scalegate.server.evictions import EvictionDoor, EvictionSettings
-from scalegate.server.fleet import FleetDoor, FleetSettings
+from scalegate.server.evictions.door import EvictionDoor, EvictionSettings
+from scalegate.server.fleet.door import FleetDoor, FleetSettings
 from scalegate.server.listeners import Lifecycle, Listener
 from scalegate.server.telemetry import Telemetry
 from scalegate.server.tls import Tls, TlsSettings
-from scalegate.server.validation import ValidationDoor, ValidationSettings
+from scalegate.server.validation.door import ValidationDoor, ValidationSettings
 
 T = TypeVar("T")
 Flags = Mapping[str, Any]

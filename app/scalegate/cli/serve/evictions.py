@@ -3,7 +3,7 @@
 import click
 
 from scalegate.cli.timers import TIMER_FLAGS
-from scalegate.server.evictions import EXEMPT_USERS
+from scalegate.server.evictions.door import EXEMPT_USERS
 
 FLAGS = [
     click.Option(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from scalegate.cluster.fleet_servers import GameServers
+from scalegate.cluster.fleet.servers import GameServers
 from scalegate.cluster.mirror import Key, Mirror
 from scalegate.cluster.source import Resource, Source
 from scalegate.decisions.fleet.decision import FleetPolicy

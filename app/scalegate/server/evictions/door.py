@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 
 from fastapi import APIRouter, Request, Response
 
-from scalegate.cluster.budgets import Budgets
-from scalegate.cluster.guard import Guard
+from scalegate.cluster.evictions.budgets import Budgets
+from scalegate.cluster.evictions.guard import Guard
 from scalegate.cluster.source import Source
 from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.timers import CLOCK_SKEW, Timers
@@ -18,7 +18,7 @@ from scalegate.decisions.objects import dig
 from scalegate.decisions.text import printable, shorten
 from scalegate.manifests.snapshots import Misshapen, checked
 from scalegate.server.bodies import MAX_VALUES, BadRequest, read_body, seconds_to_answer
-from scalegate.server.budget_metrics import BudgetMetrics
+from scalegate.server.evictions.metrics import BudgetMetrics
 from scalegate.server.reviews import Review, parse_review, reply
 from scalegate.server.telemetry import Telemetry
 

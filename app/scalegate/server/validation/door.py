@@ -20,8 +20,8 @@ from scalegate.manifests.crds import bundled
 from scalegate.server.bodies import read_body, seconds_to_answer
 from scalegate.server.reviews import parse_review
 from scalegate.server.telemetry import Telemetry
-from scalegate.server.validation_verdicts import Resize, Standards, Verdict, answer, judge_review, may_be_slow
-from scalegate.server.validation_worker import Worker
+from scalegate.server.validation.verdicts import Resize, Standards, Verdict, answer, judge_review, may_be_slow
+from scalegate.server.validation.worker import Worker
 
 PATHS = ("/admission/validate", "/admission/zpdb-validation")
 INLINE_BYTES = 64 << 10

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from scalegate.cluster.fleets import FleetView
+from scalegate.cluster.fleet.view import FleetView
 from scalegate.cluster.mirror import Key
 
 

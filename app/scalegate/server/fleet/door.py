@@ -10,8 +10,8 @@ from fastapi import APIRouter
 from starlette.requests import Request
 from starlette.responses import Response
 
-from scalegate.cluster.fleet_history import Histories, Settled
-from scalegate.cluster.fleets import POLICY_ANNOTATION, FleetView, StoredPolicy
+from scalegate.cluster.fleet.history import Histories, Settled
+from scalegate.cluster.fleet.view import POLICY_ANNOTATION, FleetView, StoredPolicy
 from scalegate.cluster.source import Source
 from scalegate.decisions.fleet.decision import Want
 from scalegate.decisions.fleet.outcomes import NoRecommendation
@@ -21,8 +21,8 @@ from scalegate.remote.caller import CALL_SECONDS, Caller
 from scalegate.remote.modules import WASM_PROCESSES
 from scalegate.remote.reviews import is_our_own
 from scalegate.server.bodies import json_response, parse_json, read_body
-from scalegate.server.fleet_metrics import FleetMetrics
-from scalegate.server.fleet_reviews import Review, read_review, scale_to
+from scalegate.server.fleet.metrics import FleetMetrics
+from scalegate.server.fleet.reviews import Review, read_review, scale_to
 from scalegate.server.telemetry import Telemetry
 
 TIDY_SECONDS = 60

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from scalegate.cluster.claims import Claims
+from scalegate.cluster.evictions.claims import Claims
 from scalegate.cluster.mirror import Key, Mirror
 from scalegate.cluster.source import Resource, Source
 from scalegate.decisions.eviction.ledger import Ledger

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from scalegate.server.bodies import MAX_BODY, BadRequest
 from scalegate.server.reviews import parse_review
-from scalegate.server.validation_verdicts import Standards, Verdict, judge_review
+from scalegate.server.validation.verdicts import Standards, Verdict, judge_review
 
 IDLE_SECONDS = 60
 MAX_WAITING_BYTES = 4 * MAX_BODY

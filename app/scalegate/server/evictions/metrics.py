@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from scalegate.cluster.budgets import Budgets
+from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.decisions.eviction.status import live_claims
 
 

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
-from scalegate.cluster.guard import PODS, STATEFULSETS, Guard
+from scalegate.cluster.evictions.guard import PODS, STATEFULSETS, Guard
 from scalegate.cluster.mirror import Key, Mirror
 from scalegate.cluster.source import Resource, Source
 from scalegate.decisions.durations import spoken

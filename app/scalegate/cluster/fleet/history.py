@@ -10,7 +10,7 @@ import contextlib
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from scalegate.cluster.fleets import FLEETS, POLICIES, FleetView, StoredPolicy, read_fleet
+from scalegate.cluster.fleet.view import FLEETS, POLICIES, FleetView, StoredPolicy, read_fleet
 from scalegate.cluster.mirror import Key
 from scalegate.cluster.source import ClusterError, Source
 from scalegate.decisions.fleet.decision import Decision, FleetPolicy, Want

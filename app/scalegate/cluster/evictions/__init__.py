@@ -1,0 +1,1 @@
+"""The watches behind evictions, and the claim protocol."""

@@ -1,0 +1,1 @@
+"""FleetPolicies, Fleets and GameServers, and the history kept beside them."""

@@ -1,0 +1,1 @@
+"""The eviction door and its metrics."""

@@ -1,0 +1,1 @@
+"""The fleet door, its wire format and its metrics."""
