@@ -72,7 +72,7 @@ def churn(stage):
             _use_every_door(server, examples, turn)
             samples.append(_resident(server, "VmRSS"))
             time.sleep(max(now + ROUND_SECONDS - time.monotonic(), 0))
-        peak = _resident(server)
+        peak = max(_resident(server), *samples)  # Linux updates its own peak lazily
     tenth = len(samples) // 10
     early, late = statistics.median(samples[tenth : 2 * tenth]), statistics.median(samples[-tenth:])
     work = f"{stage.churn_seconds / 60:g} minutes of churn ({len(samples):,} pods replaced)"
