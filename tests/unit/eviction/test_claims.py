@@ -47,7 +47,8 @@ async def replica(cluster):
         await budgets.load()
         if watching:
             tasks.append(asyncio.create_task(budgets.run()))
-            await asyncio.sleep(0.01)  # its second list would lose the order of the claims
+            for _ in range(20):  # let the watches start: their first list would lose the order of the claims
+                await asyncio.sleep(0)
         return budgets.guards["prod"]
 
     yield make

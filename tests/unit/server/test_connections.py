@@ -2,6 +2,9 @@
 
 import asyncio
 import io
+import socket
+from contextlib import suppress
+from itertools import takewhile
 
 import pytest
 from fastapi import APIRouter, Response
@@ -25,18 +28,25 @@ async def call(monkeypatch):
     async def measure(request):
         return Response(f"{len(await read_body(request))} bytes")
 
-    async def converse(*pieces, pause=0.01):
-        reader, writer = await asyncio.open_connection(*listener.socket.getsockname())
-        hearing = asyncio.create_task(reader.read())
-        for piece in pieces:
-            if not hearing.done():
-                writer.write(piece)
-                await asyncio.wait([hearing], timeout=pause)
-        try:
-            return (await asyncio.wait_for(hearing, 10)).decode()
-        finally:
-            writer.close()
+    # A piece that crosses the hang-up causes a reset, on which an asyncio stream would drop the answer.
+    async def hear(caller):
+        heard = b""
+        with suppress(ConnectionResetError):
+            while chunk := await loop.sock_recv(caller, 65536):
+                heard += chunk
+        return heard.decode()
 
+    async def converse(*pieces, pause=0.01):
+        with socket.create_connection(listener.socket.getsockname()) as caller:
+            caller.setblocking(False)
+            hearing = asyncio.create_task(hear(caller))
+            with suppress(ConnectionError):
+                for piece in takewhile(lambda _: not hearing.done(), pieces):
+                    await loop.sock_sendall(caller, piece)
+                    await asyncio.wait([hearing], timeout=pause)
+            return await asyncio.wait_for(hearing, 10)
+
+    loop = asyncio.get_running_loop()
     router = APIRouter()
     router.add_route("/", measure, methods=["POST"])
     app = create_app([router], lambda: True, Telemetry(io.StringIO()))
