@@ -1,6 +1,5 @@
 """Users' regular expressions, run by RE2 as Go runs them: in linear time."""
 
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -16,8 +15,6 @@ _OPTIONS.max_mem = 2 << 20
 class Pattern(Protocol):
     @property
     def groups(self) -> int: ...
-    @property
-    def groupindex(self) -> Mapping[str, int]: ...
     @property
     def programsize(self) -> int: ...
     def search(self, text: str) -> Any: ...
