@@ -6,6 +6,8 @@ from scalegate.decisions.errors import InputError
 
 Json = dict[str, Any]
 
+MAX_NAME = 253
+"""The longest name that an object can have."""
 MAX_NESTING = 100
 """Deeper JSON or YAML is refused, because the native libraries behind the rules recurse without a guard."""
 

@@ -15,3 +15,7 @@ def shorten(text: str, limit: int = 80) -> str:
 def quoted(value: object) -> str:
     """A user's value as a message shows it: short, printable and in quotes."""
     return f'"{printable(shorten(str(value)))}"'
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

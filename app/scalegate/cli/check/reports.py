@@ -12,20 +12,20 @@ from scalegate.cli.check.survey import Located, Outcome
 from scalegate.decisions.admission.kinds import all_rules
 from scalegate.decisions.admission.stages import STAGE_RULES
 from scalegate.decisions.objects import Json
-from scalegate.decisions.text import printable, shorten
+from scalegate.decisions.text import counted, printable, shorten
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 _GITHUB_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
 def summary(outcome: Outcome) -> str:
-    checked = f"{_counted(outcome.checked, 'object')} checked" if outcome.checked else "nothing was checked"
+    checked = f"{counted(outcome.checked, 'object')} checked" if outcome.checked else "nothing was checked"
     if skipped := outcome.skipped.total():
         kinds = shorten(", ".join(kind for kind, _ in outcome.skipped.most_common()), 60)
         checked += f", {skipped:,} of other kinds skipped ({_inert(kinds)})"
     if outcome.checked or outcome.findings:
         errors, warnings = outcome.count("error"), outcome.count("warning")
-        return f"{checked}: {_counted(errors, 'error')}, {_counted(warnings, 'warning')}"
+        return f"{checked}: {counted(errors, 'error')}, {counted(warnings, 'warning')}"
     return checked if skipped else f"{checked}: found no objects"
 
 
@@ -109,10 +109,6 @@ def _inert(text: str) -> str:
     """Users' text that neither a terminal nor a CI runner will take for a command."""
     text = printable(text).replace("##[", "## [")
     return f"./{text}" if text.lstrip().startswith("::") else text
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 REPORTS: dict[str, Callable[[Outcome], str]] = {

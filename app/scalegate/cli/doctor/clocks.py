@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator
 from scalegate.cli.doctor.faults import Fault, warning
 from scalegate.cli.doctor.installation import Installation
 from scalegate.cluster.source import Resource
+from scalegate.decisions.eviction.timers import CLOCK_SKEW
 from scalegate.decisions.objects import Json, dig
 from scalegate.decisions.timestamps import parse_time
 
 LEASES = Resource("coordination.k8s.io", "v1", "leases", "Lease")
-TOLERANCE_SECONDS = 20
 
 
 async def clocks(installation: Installation) -> AsyncIterator[Fault]:
@@ -22,9 +22,9 @@ async def clocks(installation: Installation) -> AsyncIterator[Fault]:
         )
     leads["the API server"] = 0
     behind, ahead = min(leads, key=leads.__getitem__), max(leads, key=leads.__getitem__)
-    if (gap := leads[ahead] - leads[behind]) > TOLERANCE_SECONDS:
+    if (gap := leads[ahead] - leads[behind]) > CLOCK_SKEW:
         yield Fault(
-            f"{ahead} is {gap:.0f}s ahead of {behind}; past {TOLERANCE_SECONDS}s a claim can end early",
+            f"{ahead} is {gap:.0f}s ahead of {behind}; past {CLOCK_SKEW}s a claim can end early",
             "repair time synchronisation (NTP) there, or replace the node",
         )
 

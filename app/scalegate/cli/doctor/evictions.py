@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator
 from scalegate.cli.doctor.faults import Fault, some, warning
 from scalegate.cli.doctor.installation import Installation
 from scalegate.cluster.coverage import WEBHOOK_CONFIGURATIONS, covers, eviction_webhooks
+from scalegate.cluster.evictions.guard import PODS
 from scalegate.cluster.source import ClusterError, Resource
 from scalegate.decisions.objects import Json, dig
 
-PODS = Resource("", "v1", "pods", "Pod")
 MUTATING_CONFIGURATIONS = Resource(
     "admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations", "MutatingWebhookConfiguration"
 )

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from scalegate.decisions.admission.kinds.zpdb import UNHEALTHY_POLICY
 from scalegate.decisions.durations import spoken
-from scalegate.decisions.eviction.budget import UNHEALTHY_POLICY
 from scalegate.decisions.eviction.group import EVERYWHERE, MAX_REPLICAS, Group
 from scalegate.decisions.eviction.records import Pod, Zone
 from scalegate.decisions.eviction.verdict import Reason, Verdict

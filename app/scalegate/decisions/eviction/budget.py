@@ -10,8 +10,6 @@ from scalegate.decisions.objects import Json, dig
 from scalegate.decisions.patterns import compile_pattern
 from scalegate.decisions.selectors import Labels, Selector
 
-UNHEALTHY_POLICY = "scalegate.io/unhealthy-pod-eviction-policy"
-
 
 @dataclass(frozen=True, slots=True)
 class Budget:
@@ -48,9 +46,9 @@ class Budget:
         common = (
             obj["metadata"]["name"],
             None if selector is None else Selector.parse(selector),
-            annotations.get("scalegate.io/mode") == "observe",
-            annotations.get("scalegate.io/guard-deletes") == "true",
-            annotations.get(UNHEALTHY_POLICY) == "AlwaysAllow",
+            annotations.get(zpdb.MODE) == "observe",
+            annotations.get(zpdb.GUARD_DELETES) == "true",
+            annotations.get(zpdb.UNHEALTHY_POLICY) == "AlwaysAllow",
         )
         if errors := zpdb.errors(obj):
             return cls(*common, fault=f"{errors[0].path}: {errors[0].message}")

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from scalegate.decisions.admission.kinds.tiers import Tiers
-from scalegate.decisions.explanations.columns import columns, counted
+from scalegate.decisions.explanations.columns import columns
 from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.text import counted
 
 MAX_COLUMNS = 20
 MODES = {"AUTO": "Scales", "DRY_RUN": "Only recommends sizes for", "DISABLED": "Is disabled; it would scale"}

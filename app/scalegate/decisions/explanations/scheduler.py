@@ -7,9 +7,10 @@ from itertools import accumulate
 
 from scalegate.decisions.admission.kinds.scheduling import Operand, Operation, Policy, Rules, Spec
 from scalegate.decisions.admission.kinds.wording import listed
-from scalegate.decisions.explanations.columns import columns, counted
+from scalegate.decisions.explanations.columns import columns
 from scalegate.decisions.explanations.nodegroups import NodeGroup
 from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.text import counted
 
 OWNER_LABEL = "kubestitute.quortex.io/scheduler"
 OPERATORS: dict[str, tuple[str, Callable[[int, int], int]]] = {

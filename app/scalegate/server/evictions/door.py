@@ -14,7 +14,7 @@ from scalegate.cluster.source import Source
 from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.timers import CLOCK_SKEW, Timers
 from scalegate.decisions.eviction.verdict import Eviction, Verdict, try_again
-from scalegate.decisions.objects import dig
+from scalegate.decisions.objects import MAX_NAME, dig
 from scalegate.decisions.text import printable, shorten
 from scalegate.manifests.snapshots import Misshapen, checked
 from scalegate.server.bodies import MAX_VALUES, BadRequest, read_body, seconds_to_answer
@@ -32,7 +32,6 @@ EXEMPT_USERS = (
     _CONTROLLER + "karpenter",
     "system:serviceaccount:karpenter:karpenter",
 )
-_MAX_NAME = 253
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +82,7 @@ class EvictionDoor:
             operation="delete" if eviction.deleting else "evict",
             namespace=review.namespace,
             pod=eviction.name,
-            user=shorten(review.user_info.username, _MAX_NAME),
+            user=shorten(review.user_info.username, MAX_NAME),
             dryRun=eviction.dry_run,
             message=told.message,
         )
@@ -147,8 +146,8 @@ def _eviction(review: Review) -> Eviction:
     else:
         raise BadRequest("this route takes CREATE of pods/eviction and DELETE of pods")
     for field, value in (("name", name), ("namespace", review.namespace)):
-        if not (isinstance(value, str) and 0 < len(value) <= _MAX_NAME):
-            raise BadRequest(f"request.{field}: give the pod's {field}, in at most {_MAX_NAME} characters")
+        if not (isinstance(value, str) and 0 < len(value) <= MAX_NAME):
+            raise BadRequest(f"request.{field}: give the pod's {field}, in at most {MAX_NAME} characters")
     return Eviction(
         name,
         # `kubectl drain --dry-run=server` sets only the second.

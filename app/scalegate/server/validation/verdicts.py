@@ -14,7 +14,7 @@ from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.kinds import BUDGET, KINDS, SCALER, Kind, kind_of
 from scalegate.decisions.admission.pipeline import Options, admit
 from scalegate.decisions.admission.rule import Context
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.objects import MAX_NAME, Json, dig
 from scalegate.decisions.text import printable, quoted, shorten
 from scalegate.manifests.crds import bundled
 from scalegate.server.bodies import BadRequest
@@ -23,7 +23,6 @@ from scalegate.server.reviews import MAX_WARNING, Review, reply
 MAX_FINDINGS = 50
 MAX_WARNING_TEXT = 4096
 """Past this many characters in all, the API server drops warnings without a word."""
-MAX_NAME = 253
 QUICK_BYTES = 4 << 10
 
 _SCALE = (SCALER.group, SCALER.plural, "scale")

@@ -88,8 +88,7 @@ class _Reader:
         pattern = self.anchors[item.anchor] = str(item.value)
         if self.instructions < MAX_INSTRUCTIONS:
             try:
-                compiled: Any = compile_pattern(pattern)
-                self.instructions += compiled.programsize
+                self.instructions += compile_pattern(pattern).programsize
             except ValueError as error:
                 raise _fault(item, f"{quoted(pattern)} is not RE2 ({error})") from None
         return pattern

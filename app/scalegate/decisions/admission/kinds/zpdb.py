@@ -18,10 +18,12 @@ from scalegate.decisions.objects import Json
 from scalegate.decisions.patterns import Pattern, compile_pattern
 from scalegate.decisions.text import quoted
 
+MODE, GUARD_DELETES = "scalegate.io/mode", "scalegate.io/guard-deletes"
+UNHEALTHY_POLICY = "scalegate.io/unhealthy-pod-eviction-policy"
 ANNOTATIONS = {
-    "scalegate.io/mode": ("enforce", "observe"),
-    "scalegate.io/guard-deletes": ("true", "false"),
-    "scalegate.io/unhealthy-pod-eviction-policy": ("IfHealthyBudget", "AlwaysAllow"),
+    MODE: ("enforce", "observe"),
+    GUARD_DELETES: ("true", "false"),
+    UNHEALTHY_POLICY: ("IfHealthyBudget", "AlwaysAllow"),
 }
 SAMPLE_REGEX = "[a-z-]+-zone-[a-z]-([0-9]+)"
 EKS_PATIENCE = parse_duration("15m")
