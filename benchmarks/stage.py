@@ -11,8 +11,7 @@ import orjson
 from benchmarks import workload
 from benchmarks.client import Connection
 from benchmarks.cluster import PODS, Cluster, scalegate
-from scalegate.cluster.evictions.budgets import BUDGETS
-from scalegate.cluster.evictions.guard import STATEFULSETS
+from scalegate.cluster.resources import BUDGETS, STATEFULSETS
 from tests.rig.processes import Process, free_port
 from tests.rig.tools import ROOT
 

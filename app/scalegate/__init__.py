@@ -11,7 +11,7 @@ from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.verdict import Eviction, Verdict
 from scalegate.decisions.fleet.outcomes import NoRecommendation, Recommendation
-from scalegate.decisions.objects import Json, bounded
+from scalegate.decisions.kube.objects import Json, bounded
 
 __all__ = [
     "Finding",

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from scalegate.decisions.admission.kinds import KINDS, SCALER
+from scalegate.decisions.admission.rules import KINDS, SCALER
 from tests.rig.processes import wait_for
 from tests.rig.server import Server, registered
 from tests.unit.kinds import test_fleets

@@ -13,7 +13,7 @@ from random import Random
 
 from click.testing import CliRunner
 
-from scalegate.cli.check import check
+from scalegate.cli.check.command import check
 from scalegate.manifests.documents import read
 from tests.mutations import as_yaml, mutate
 from tests.rig.tools import KUBERNETES, ROOT

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from scalegate.decisions.timestamps import format_time
+from scalegate.decisions.kube.timestamps import format_time
 from tests.rig.processes import free_port, wait_for
 from tests.unit.fleet.door import fleet, game_server, policy, review, status_of
 from tests.unit.fleet.scenario import buffer, chain, counter, slow_down, wasm, webhook

@@ -3,8 +3,8 @@
 import os
 import subprocess
 
-from scalegate.decisions.admission.kinds.gotemplate import check_template
-from scalegate.decisions.admission.kinds.gotokens import FUNCTIONS, TemplateError
+from scalegate.decisions.kube.templates.lexer import FUNCTIONS, TemplateError
+from scalegate.decisions.kube.templates.parser import check_template
 from tests.rig.tools import tool
 from tests.unit.kinds.templates import generated
 

@@ -6,7 +6,7 @@ from scalegate.cluster.source import ClusterError
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.records import Zone
-from scalegate.decisions.selectors import Selector
+from scalegate.decisions.kube.selectors import Selector
 from tests.simulation.clock import once, suspend
 
 

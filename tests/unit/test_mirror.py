@@ -3,8 +3,8 @@
 import asyncio
 
 from scalegate.cluster import mirror
-from scalegate.cluster.evictions.guard import PODS
 from scalegate.cluster.mirror import Mirror
+from scalegate.cluster.resources import PODS
 from scalegate.cluster.snapshot import Snapshot
 from tests.unit.eviction.scenario import pod
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scalegate.decisions.durations import parse_duration, spoken
-from scalegate.decisions.selectors import Selector
+from scalegate.decisions.kube.durations import parse_duration, spoken
+from scalegate.decisions.kube.selectors import Selector
+from scalegate.decisions.kube.timestamps import format_time, parse_time
 from scalegate.decisions.text import printable
-from scalegate.decisions.timestamps import format_time, parse_time
 
 
 @pytest.mark.parametrize(

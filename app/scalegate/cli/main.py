@@ -1,6 +1,6 @@
 """The `scalegate` command. Each subcommand is imported only when it is asked for."""
 
-import importlib
+import pkgutil
 import sys
 
 import click
@@ -8,7 +8,14 @@ import click
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.text import printable
 
-COMMANDS = ("check", "doctor", "explain", "serve", "simulate", "status")
+COMMANDS = {
+    "check": "scalegate.cli.check.command:check",
+    "doctor": "scalegate.cli.doctor.command:doctor",
+    "explain": "scalegate.cli.explain.command:explain",
+    "serve": "scalegate.cli.serve.command:serve",
+    "simulate": "scalegate.cli.simulate.command:simulate",
+    "status": "scalegate.cli.status:status",
+}
 COULD_NOT_RUN = 2
 
 
@@ -19,7 +26,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(importlib.import_module(f"scalegate.cli.{cmd_name}"), cmd_name)
+        command: click.Command = pkgutil.resolve_name(COMMANDS[cmd_name])
         return command
 
 

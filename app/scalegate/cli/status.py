@@ -13,7 +13,7 @@ from scalegate.cli.view import FLAGS, View
 from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.decisions.eviction.arithmetic import NAMED
 from scalegate.decisions.eviction.status import BudgetStatus
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.text import printable
 
 HEADER = ("NAMESPACE", "BUDGET", "MODE", "ZONE", "READY", "UNAVAILABLE", "CLAIMED", "MAY GO")

@@ -9,8 +9,9 @@ import httpx
 import orjson
 
 from scalegate.cluster.credentials import Credentials
-from scalegate.cluster.source import ClusterError, Resource
-from scalegate.decisions.objects import Json, dig
+from scalegate.cluster.resources import Resource
+from scalegate.cluster.source import ClusterError
+from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.text import shorten
 
 PAGE = 50

@@ -4,14 +4,10 @@ import asyncio
 from collections.abc import Mapping
 
 from scalegate.cluster.mirror import Mirror
-from scalegate.cluster.source import Resource, Source
-from scalegate.decisions.objects import Json
-from scalegate.decisions.selectors import Selector
-
-NAMESPACES = Resource("", "v1", "namespaces", "Namespace")
-WEBHOOK_CONFIGURATIONS = Resource(
-    "admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations", "ValidatingWebhookConfiguration"
-)
+from scalegate.cluster.resources import NAMESPACES, WEBHOOK_CONFIGURATIONS
+from scalegate.cluster.source import Source
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.selectors import Selector
 
 
 class Coverage:

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 from typing import Generic, TypeVar
 
-from scalegate.cluster.source import ClusterError, Resource, Source
-from scalegate.decisions.objects import Json, dig
+from scalegate.cluster.resources import Resource
+from scalegate.cluster.source import ClusterError, Source
+from scalegate.decisions.kube.objects import Json, dig
 
 T = TypeVar("T")
 Key = tuple[str, str]

@@ -7,8 +7,9 @@ from functools import partial
 from typing import Protocol
 
 from scalegate.cluster.mirror import Key, Mirror
-from scalegate.cluster.source import ClusterError, Resource, Source
-from scalegate.decisions.admission.kinds import Kind
+from scalegate.cluster.resources import Resource
+from scalegate.cluster.source import ClusterError, Source
+from scalegate.decisions.admission.rules import Kind
 from scalegate.decisions.eviction.ledger import Ledger
 
 LEDGER_SECONDS = 1

@@ -6,8 +6,9 @@ from collections.abc import AsyncGenerator, Iterable
 from contextlib import suppress
 from typing import Any
 
-from scalegate.cluster.source import ClusterError, Resource
-from scalegate.decisions.objects import Json
+from scalegate.cluster.resources import Resource
+from scalegate.cluster.source import ClusterError
+from scalegate.decisions.kube.objects import Json
 
 _CLUSTER_WIDE = ("Namespace", "Node", "CustomResourceDefinition", "ValidatingWebhookConfiguration")
 _WATCH_SECONDS = 20

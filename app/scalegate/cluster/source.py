@@ -1,34 +1,10 @@
 """Where cluster state comes from. `Api` and `Snapshot` are the two sources."""
 
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
 from typing import Protocol
-from urllib.parse import quote
 
-from scalegate.decisions.objects import Json
-
-
-@dataclass(frozen=True, slots=True)
-class Resource:
-    group: str
-    version: str
-    plural: str
-    kind: str
-
-    @property
-    def api_version(self) -> str:
-        return f"{self.group}/{self.version}" if self.group else self.version
-
-    def path(self, namespace: str | None = None, name: str | None = None, subresource: str = "") -> str:
-        """The URL path. Names are quoted, so that one from a request cannot reach another resource."""
-        steps = ["apis" if self.group else "api", self.api_version]
-        steps += ["namespaces", _segment(namespace)] if namespace else []
-        steps += [self.plural, _segment(name or ""), subresource]
-        return "/" + "/".join(filter(None, steps))
-
-
-def _segment(name: str) -> str:
-    return name.replace(".", "%2E") if name in (".", "..") else quote(name, safe="")
+from scalegate.cluster.resources import Resource
+from scalegate.decisions.kube.objects import Json
 
 
 class ClusterError(Exception):

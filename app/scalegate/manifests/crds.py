@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scalegate.decisions.admission.catalog import Catalog
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 from scalegate.manifests.documents import read
 
 BUNDLED = Path(__file__).parent.parent / "crds"

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scalegate.decisions.admission.findings import Steps
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.paths import Steps
 from scalegate.manifests.trees import Duplicate, Malformed, Tree, trees
 
 STDIN = "-"

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from functools import cache
 
-from scalegate.decisions.admission.findings import Steps, field_path
 from scalegate.decisions.admission.schema.structure import Schema
 from scalegate.decisions.admission.schema.walk import conform
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.paths import Steps, field_path
 from scalegate.manifests.documents import contents, decode, label, parse
 from scalegate.manifests.trees import trees
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
-from scalegate.decisions.admission.findings import Steps
-from scalegate.decisions.objects import MAX_NESTING, Json
+from scalegate.decisions.kube.objects import MAX_NESTING, Json
+from scalegate.decisions.kube.paths import Steps
 from scalegate.decisions.text import quoted
 from scalegate.manifests.events import events
 from scalegate.manifests.scalars import as_key, plain, tagged

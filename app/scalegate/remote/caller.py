@@ -10,7 +10,7 @@ from scalegate.decisions.fleet.decision import FleetPolicy, Want
 from scalegate.decisions.fleet.fleets import Fleet
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.fleet.policies import Answer
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 from scalegate.remote.fetch import fetch
 from scalegate.remote.hosts import HostList, origin
 from scalegate.remote.modules import WASM_PROCESSES, Modules

@@ -8,7 +8,7 @@ from pydantic import StrictBool, model_validator
 
 from scalegate.decisions.fleet.models import Model, Replicas
 from scalegate.decisions.fleet.outcomes import NoRecommendation
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 
 OUR_UID = "5ca1e9a7-"
 """Starts the uid of every review that we send. A proxy may drop a header, but it passes the body on."""

@@ -9,8 +9,8 @@ import orjson
 from starlette.requests import Request
 from starlette.responses import Response
 
-from scalegate.decisions.durations import SECOND, parse_duration
-from scalegate.decisions.objects import MAX_NESTING, Json
+from scalegate.decisions.kube.durations import SECOND, parse_duration
+from scalegate.decisions.kube.objects import MAX_NESTING, Json
 
 MAX_BODY = 8 << 20
 """Two objects of 3 MiB, the most that the API server takes, and an envelope."""

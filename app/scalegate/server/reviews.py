@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 from starlette.responses import Response
 
-from scalegate.decisions.admission.findings import field_path
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.paths import field_path
 from scalegate.decisions.text import printable, quoted, shorten
 from scalegate.server.bodies import MAX_BODY, BadRequest, parse_json
 

@@ -17,8 +17,8 @@ from scalegate.cluster.certificates.keeper import Keeper
 from scalegate.cluster.certificates.rotation import Terms
 from scalegate.cluster.source import Source
 from scalegate.decisions.errors import InputError
+from scalegate.decisions.kube.timestamps import format_time
 from scalegate.decisions.text import quoted
-from scalegate.decisions.timestamps import format_time
 from scalegate.server.telemetry import Telemetry
 from scalegate.server.tls_files import empty_context, load_pair
 

@@ -8,7 +8,7 @@ from cryptography import x509
 
 from scalegate.cluster.certificates.issuing import pem
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.timestamps import format_time
+from scalegate.decisions.kube.timestamps import format_time
 
 MISMATCHES = ("KEY_VALUES_MISMATCH", "KEY_TYPE_MISMATCH", "NO_CERTIFICATE_ASSIGNED")
 

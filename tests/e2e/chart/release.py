@@ -14,7 +14,7 @@ import httpx
 from click.testing import CliRunner
 from cryptography import x509
 
-from scalegate.cli.doctor import doctor
+from scalegate.cli.doctor.command import doctor
 from scalegate.cluster.certificates.keyring import Keyring
 from tests.rig.control_plane import ControlPlane
 from tests.rig.network import Relay

@@ -10,8 +10,8 @@ from kubernetes.config import incluster_config
 
 from scalegate.cluster import api
 from scalegate.cluster.credentials import load_credentials
-from scalegate.cluster.evictions.guard import PODS
 from scalegate.cluster.mirror import Mirror
+from scalegate.cluster.resources import PODS
 from scalegate.cluster.source import ClusterError, list_all
 from tests.e2e.evictions.answers import allowed, refusal
 from tests.rig.control_plane import ControlPlane

@@ -7,9 +7,9 @@ import yaml
 
 from scalegate.cli.doctor.installation import parse_flags
 from scalegate.cli.doctor.rights import needed
-from scalegate.cli.serve import serve
-from scalegate.decisions.admission.kinds import KINDS
-from scalegate.decisions.selectors import Selector
+from scalegate.cli.serve.command import serve
+from scalegate.decisions.admission.rules import KINDS
+from scalegate.decisions.kube.selectors import Selector
 from tests.rig.tools import ROOT, tool
 from tests.unit.chart.rendering import CHART, Refused, Rendered, helm_template, render
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from scalegate.cli.check import check
+from scalegate.cli.check.command import check
 from scalegate.cli.check.progress import Progress
 from scalegate.cli.check.reports import REPORTS
 from scalegate.decisions.errors import InputError
@@ -218,6 +218,6 @@ def test_the_pre_commit_hook_checks_every_kind_without_importing_the_server_stac
     command = [sys.executable, "-v", "-m", *hook["entry"].split(), *ROOT.glob("examples/*/good.yaml")]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("'")[1] for line in result.stderr.splitlines() if line.startswith("import '")}
-    assert "scalegate.decisions.admission.kinds.zpdb" in imported
+    assert "scalegate.decisions.admission.rules.zpdb" in imported
     stack = "fastapi starlette uvicorn httpx kubernetes prometheus_client extism gotpl rich scalegate.server"
     assert imported.isdisjoint(stack.split())

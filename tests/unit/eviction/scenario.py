@@ -8,7 +8,7 @@ from scalegate.decisions.eviction.records import Claim
 from scalegate.decisions.eviction.status import statuses
 from scalegate.decisions.eviction.timers import Timers
 from scalegate.decisions.eviction.verdict import Eviction
-from scalegate.decisions.timestamps import format_time
+from scalegate.decisions.kube.timestamps import format_time
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC).timestamp()
 LABELS = {"group": "db"}

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from scalegate.cluster.evictions.budgets import Budgets
-from scalegate.cluster.evictions.guard import PODS
+from scalegate.cluster.resources import PODS
 from scalegate.cluster.snapshot import Snapshot
 from scalegate.cluster.source import ClusterError
 from scalegate.decisions.eviction.timers import Timers

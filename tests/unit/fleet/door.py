@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import httpx
 
-from scalegate.cluster.fleet.view import FLEETS, POLICIES
+from scalegate.cluster.resources import FLEET_POLICIES, FLEETS
 from scalegate.cluster.snapshot import Snapshot
 from scalegate.cluster.source import ClusterError
 from scalegate.server.app import create_app
@@ -103,7 +103,7 @@ class Cluster(Snapshot):
         await watches_catch_up()
 
     async def stored_status(self):
-        return (await super().get(POLICIES, "default", "arena")).get("status", {})
+        return (await super().get(FLEET_POLICIES, "default", "arena")).get("status", {})
 
     async def replica(self, stalled=False, **settings):
         """A `stalled` one hears nothing after its first lists."""

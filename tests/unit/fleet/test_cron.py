@@ -10,8 +10,8 @@ from croniter import croniter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scalegate.decisions.fleet.cron import Cron, parse_cron
 from scalegate.decisions.fleet.windows import Timetable, parse_zone
+from scalegate.decisions.kube.cron import Cron, parse_cron
 
 moment = datetime.fromisoformat
 

@@ -7,8 +7,7 @@ import pytest
 
 from scalegate.cluster import mirror
 from scalegate.cluster.fleet.history import MAX_FLEETS
-from scalegate.cluster.fleet.servers import GAME_SERVERS
-from scalegate.cluster.fleet.view import POLICIES
+from scalegate.cluster.resources import FLEET_POLICIES, GAME_SERVERS
 from scalegate.server.fleet import door
 from tests.unit.fleet.door import Replica, fleet, game_server, policy, review, status_of, watches_catch_up
 from tests.unit.fleet.scenario import at_night, buffer, chain, counter, schedule, slow_down, wasm, webhook
@@ -167,7 +166,7 @@ async def test_histories_and_metrics_expire(cluster, monkeypatch):
     await watches_catch_up()
     assert list((await cluster.stored_status())["fleets"]) == ["arena"]
     assert replica.metric("scalegate_fleet_replicas", fleet="gone") is None
-    cluster.remove(POLICIES, "default", "arena")
+    cluster.remove(FLEET_POLICIES, "default", "arena")
     await watches_catch_up()
     await cluster.change(STEADY)
     assert (

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scalegate.decisions.admission.across import across
-from scalegate.decisions.admission.kinds import KINDS
 from scalegate.decisions.admission.pipeline import admit
 from scalegate.decisions.admission.rule import Context
+from scalegate.decisions.admission.rules import KINDS
 from scalegate.manifests.crds import bundled
 
 ROOT = Path(__file__).resolve().parents[3]

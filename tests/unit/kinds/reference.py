@@ -1,6 +1,6 @@
 """Writes docs/rules.md from the rules' own docstrings: `python -m tests.unit.kinds.reference`."""
 
-from scalegate.decisions.admission.kinds import all_rules
+from scalegate.decisions.admission.rules import all_rules
 from scalegate.decisions.admission.stages import STAGE_RULES
 from tests.unit.kinds.cases import ROOT
 

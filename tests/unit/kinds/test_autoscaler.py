@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scalegate.decisions.admission.kinds import kind_of
-from scalegate.decisions.admission.kinds.quantities import parse_quantity, spell
-from scalegate.decisions.admission.kinds.tiers import Tiers
 from scalegate.decisions.admission.rule import Context
+from scalegate.decisions.admission.rules import kind_of
+from scalegate.decisions.kube.quantities import parse_quantity, spell
+from scalegate.decisions.specs.tiers import Tiers
 from tests.unit.kinds.cases import NOW, Case, manifest, rules
 
 

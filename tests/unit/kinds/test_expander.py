@@ -3,8 +3,8 @@ from gotpl.funcs.sprig import text_func_map
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scalegate.decisions.admission.kinds.gotokens import FUNCTIONS
-from scalegate.decisions.admission.kinds.priorities import read_priorities
+from scalegate.decisions.admission.rules.priorities import read_priorities
+from scalegate.decisions.kube.templates.lexer import FUNCTIONS
 from tests.unit.kinds.cases import Case, errors, findings, manifest, rules
 from tests.unit.kinds.templates import generated
 

@@ -11,7 +11,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from scalegate.decisions.admission.kinds import kind_of
+from scalegate.decisions.admission.rules import kind_of
 from tests.unit.kinds.cases import NOW, ROOT, Case, Update, errors, findings, manifest, rules
 
 

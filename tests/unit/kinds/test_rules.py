@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from scalegate.decisions.admission.across import across
-from scalegate.decisions.admission.kinds import KINDS, all_rules, kind_of
 from scalegate.decisions.admission.pipeline import Options, admit
+from scalegate.decisions.admission.rules import KINDS, all_rules, kind_of
 from scalegate.manifests.crds import bundled
 from scalegate.manifests.documents import read
 from tests.unit.kinds import reference

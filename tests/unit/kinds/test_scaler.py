@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from scalegate.decisions.admission.kinds.scaler import resize_findings
+from scalegate.decisions.admission.rules.scaler import resize_findings
 from tests.unit.kinds.cases import CONTEXT, Case, Update, errors, findings, manifest
 
 RETRY = "autoscaling.stackable.tech/retry"

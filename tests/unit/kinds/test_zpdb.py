@@ -1,7 +1,7 @@
 import pytest
 
 from scalegate.decisions.admission.across import coverage_findings
-from scalegate.decisions.admission.kinds import zpdb
+from scalegate.decisions.admission.rules import zpdb
 from tests.unit.kinds.cases import CONTEXT, Case, findings, manifest, rules
 
 PARTITION = "ingester-zone-[a-z]-([0-9]+)"

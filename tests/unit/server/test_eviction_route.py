@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from scalegate.cluster.evictions.budgets import Budgets
-from scalegate.cluster.evictions.guard import PODS
+from scalegate.cluster.resources import PODS
 from scalegate.cluster.snapshot import Snapshot
 from scalegate.decisions.eviction.records import CLAIM
 from scalegate.decisions.eviction.timers import Timers

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from scalegate.cli.main import main
-from scalegate.cli.serve import serve
+from scalegate.cli.serve.command import serve
 from scalegate.cluster.certificates.issuing import write_development_pair
 from tests.rig.processes import free_port, wait_for
 from tests.rig.server import Server

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scalegate.decisions.objects import MAX_NESTING
+from scalegate.decisions.kube.objects import MAX_NESTING
 from scalegate.server.bodies import BadRequest, parse_json
 
 texts = st.text('[]{},"\\a', max_size=6)

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
-from scalegate.cli.simulate import simulate
+from scalegate.cli.simulate.command import simulate
 from scalegate.decisions.errors import InputError
 from tests.unit.fleet.scenario import buffer, webhook
 from tests.unit.remote.site import Site, scale_to

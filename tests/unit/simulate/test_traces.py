@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from scalegate.decisions.errors import InputError
 from scalegate.manifests.documents import decode
-from scalegate.manifests.traces import Dialect, parse_trace, table
+from scalegate.traces import Dialect, parse_trace, table
 
 START = datetime.fromisoformat("2026-03-14T00:00:00Z").timestamp()
 EXPECTED = [(START, 12), (START + 13 * 3600, 1250)]

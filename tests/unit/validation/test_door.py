@@ -8,7 +8,7 @@ import pytest
 from scalegate.cluster.neighbours import resource_of
 from scalegate.cluster.snapshot import Snapshot
 from scalegate.cluster.source import ClusterError
-from scalegate.decisions.admission.kinds import kind_of
+from scalegate.decisions.admission.rules import kind_of
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.timers import Timers

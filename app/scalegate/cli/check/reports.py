@@ -9,9 +9,9 @@ from urllib.parse import quote
 import click
 
 from scalegate.cli.check.survey import Located, Outcome
-from scalegate.decisions.admission.kinds import all_rules
+from scalegate.decisions.admission.rules import all_rules
 from scalegate.decisions.admission.stages import STAGE_RULES
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.text import counted, printable, shorten
 
 _COLOURS = {"error": "red", "warning": "yellow"}

@@ -11,7 +11,7 @@ from scalegate.decisions.admission.findings import Finding, Severity
 from scalegate.decisions.admission.pipeline import Options, admit, turned_down
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.objects import MAX_NAME, Json, dig
+from scalegate.decisions.kube.objects import MAX_NAME, Json, dig
 from scalegate.decisions.text import shorten
 from scalegate.manifests.documents import Document, Unreadable, decode, scan
 

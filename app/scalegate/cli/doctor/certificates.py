@@ -15,12 +15,10 @@ from cryptography.x509.verification import (
 
 from scalegate.cli.doctor.faults import Fault, warning
 from scalegate.cli.doctor.installation import Installation
-from scalegate.cluster.certificates.keeper import SECRETS
 from scalegate.cluster.certificates.keyring import decode_certificates
-from scalegate.cluster.source import Resource
-from scalegate.decisions.objects import Json, dig
+from scalegate.cluster.resources import FLEET_AUTOSCALERS, SECRETS
+from scalegate.decisions.kube.objects import Json, dig
 
-FLEET_AUTOSCALERS = Resource("autoscaling.agones.dev", "v1", "fleetautoscalers", "FleetAutoscaler")
 AGONES_DEFAULT_PORT = 8000
 
 # Go asks less of a certificate's extensions than the web's rules do.

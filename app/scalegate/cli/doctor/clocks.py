@@ -4,12 +4,10 @@ from collections.abc import AsyncIterator
 
 from scalegate.cli.doctor.faults import Fault, warning
 from scalegate.cli.doctor.installation import Installation
-from scalegate.cluster.source import Resource
+from scalegate.cluster.resources import LEASES
 from scalegate.decisions.eviction.timers import CLOCK_SKEW
-from scalegate.decisions.objects import Json, dig
-from scalegate.decisions.timestamps import parse_time
-
-LEASES = Resource("coordination.k8s.io", "v1", "leases", "Lease")
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.timestamps import parse_time
 
 
 async def clocks(installation: Installation) -> AsyncIterator[Fault]:

@@ -4,14 +4,11 @@ from collections.abc import AsyncIterator
 
 from scalegate.cli.doctor.faults import Fault, some, warning
 from scalegate.cli.doctor.installation import Installation
-from scalegate.cluster.coverage import WEBHOOK_CONFIGURATIONS, covers, eviction_webhooks
-from scalegate.cluster.evictions.guard import PODS
-from scalegate.cluster.source import ClusterError, Resource
-from scalegate.decisions.objects import Json, dig
+from scalegate.cluster.coverage import covers, eviction_webhooks
+from scalegate.cluster.resources import MUTATING_CONFIGURATIONS, PODS, WEBHOOK_CONFIGURATIONS
+from scalegate.cluster.source import ClusterError
+from scalegate.decisions.kube.objects import Json, dig
 
-MUTATING_CONFIGURATIONS = Resource(
-    "admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations", "MutatingWebhookConfiguration"
-)
 BUDGET_PATH = "/admission/pod-eviction"
 """Where rollout-operator, or a second scalegate, takes evictions."""
 NO_SUCH_POD = "scalegate-doctor"

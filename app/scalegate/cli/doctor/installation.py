@@ -5,21 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scalegate.cluster.api import Api
-from scalegate.cluster.coverage import (
-    NAMESPACES,
-    WEBHOOK_CONFIGURATIONS,
-    covers,
-    eviction_webhooks,
-    labels_of,
-)
+from scalegate.cluster.coverage import covers, eviction_webhooks, labels_of
 from scalegate.cluster.evictions.budgets import survey
-from scalegate.cluster.source import ClusterError, Resource, list_all
+from scalegate.cluster.resources import DEPLOYMENTS, NAMESPACES, SERVICES, WEBHOOK_CONFIGURATIONS, Resource
+from scalegate.cluster.source import ClusterError, list_all
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.status import BudgetStatus
-from scalegate.decisions.objects import Json, dig
-
-DEPLOYMENTS = Resource("apps", "v1", "deployments", "Deployment")
-SERVICES = Resource("", "v1", "services", "Service")
+from scalegate.decisions.kube.objects import Json, dig
 
 Flags = defaultdict[str, list[str]]
 """The values of each `--flag=value`, as the chart writes them."""

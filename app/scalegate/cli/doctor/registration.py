@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Iterator
 from scalegate.cli.doctor.faults import Fault, some, warning
 from scalegate.cli.doctor.installation import Installation
 from scalegate.cluster.coverage import covers, intercepts
-from scalegate.decisions.admission.kinds import KINDS, SCALER
-from scalegate.decisions.objects import dig
+from scalegate.decisions.admission.rules import KINDS, SCALER
+from scalegate.decisions.kube.objects import dig
 
 
 async def registration(installation: Installation) -> AsyncIterator[Fault]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scalegate.cli.doctor.faults import Fault, some
 from scalegate.cli.doctor.installation import Flags, Installation
-from scalegate.cluster.source import Resource
+from scalegate.cluster.resources import ACCESS_REVIEWS
 
 BY_DOOR = {
     "eviction": {
@@ -28,7 +28,6 @@ BY_KIND = {
     "Autoscaler": {"autoscalers.autoscaling.pingcap.com": "list watch"},
     "FleetAutoscaler": {"fleetautoscalers.autoscaling.agones.dev": "list watch"},
 }
-ACCESS_REVIEWS = Resource("authorization.k8s.io", "v1", "subjectaccessreviews", "SubjectAccessReview")
 CONFIGURATIONS = "validatingwebhookconfigurations.admissionregistration.k8s.io"
 
 

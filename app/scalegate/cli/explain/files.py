@@ -8,9 +8,9 @@ import click
 from pydantic import ValidationError
 
 from scalegate.cli.explain.rendering import RenderError, render
-from scalegate.decisions.admission.kinds import kind_of
 from scalegate.decisions.admission.pipeline import Options, admit
 from scalegate.decisions.admission.rule import Context
+from scalegate.decisions.admission.rules import kind_of
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.explanations.autoscaler import explain_autoscaler
 from scalegate.decisions.explanations.expander import explain_output
@@ -18,9 +18,9 @@ from scalegate.decisions.explanations.nodegroups import NodeGroup, node_groups
 from scalegate.decisions.explanations.scaler import explain_scaler
 from scalegate.decisions.explanations.scheduler import explain_scheduler
 from scalegate.decisions.explanations.schedules import explain_fleet_autoscaler, explain_fleet_policy
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.timestamps import parse_time
 from scalegate.decisions.text import printable
-from scalegate.decisions.timestamps import parse_time
 from scalegate.manifests.crds import bundled
 from scalegate.manifests.documents import Document, read
 from scalegate.manifests.trees import Malformed, trees

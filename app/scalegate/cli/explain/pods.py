@@ -6,18 +6,16 @@ from collections.abc import Iterator
 import click
 
 from scalegate.cli.view import View
-from scalegate.cluster.evictions.guard import PODS
-from scalegate.cluster.source import Resource, Source, list_all
+from scalegate.cluster.resources import NODES, PODS
+from scalegate.cluster.source import Source, list_all
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.decide import decide
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.verdict import Eviction, Verdict
-from scalegate.decisions.objects import dig
+from scalegate.decisions.kube.objects import dig
 from scalegate.decisions.text import printable
 from scalegate.manifests.snapshots import namespace_of
-
-NODES = Resource("", "v1", "nodes", "Node")
 
 
 async def explain_pod(view: View, name: str) -> bool:

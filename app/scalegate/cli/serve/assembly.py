@@ -12,7 +12,7 @@ from scalegate.cli import connection
 from scalegate.cli.serve import evictions, fleet, tls, validation
 from scalegate.cluster.coverage import Coverage
 from scalegate.cluster.source import Source
-from scalegate.decisions.admission.kinds import BUDGET, kinds_named
+from scalegate.decisions.admission.rules import BUDGET, kinds_named
 from scalegate.decisions.errors import InputError
 from scalegate.server.app import create_app, metrics_router
 from scalegate.server.door import Door, Service

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from scalegate.decisions.durations import parse_duration
+from scalegate.decisions.kube.durations import parse_duration
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 SHORTEST_LIFETIME = timedelta(seconds=10)

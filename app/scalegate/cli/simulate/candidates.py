@@ -9,7 +9,7 @@ from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.fleet.decision import FleetPolicy
 from scalegate.decisions.fleet.outcomes import NoRecommendation
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.text import printable, shorten
 from scalegate.manifests.crds import bundled
 from scalegate.manifests.documents import Document, read

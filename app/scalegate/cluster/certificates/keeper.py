@@ -15,12 +15,11 @@ from scalegate.cluster.api import Api
 from scalegate.cluster.certificates.issuing import Pair
 from scalegate.cluster.certificates.keyring import Keyring
 from scalegate.cluster.certificates.rotation import Terms, rotate
-from scalegate.cluster.coverage import WEBHOOK_CONFIGURATIONS
 from scalegate.cluster.mirror import Mirror
-from scalegate.cluster.source import ClusterError, Resource
-from scalegate.decisions.objects import Json, dig
+from scalegate.cluster.resources import SECRETS, WEBHOOK_CONFIGURATIONS
+from scalegate.cluster.source import ClusterError
+from scalegate.decisions.kube.objects import Json, dig
 
-SECRETS = Resource("", "v1", "secrets", "Secret")
 CONFLICT = 409
 LONGEST_WAIT_SECONDS = 60
 RETRY_SECONDS = 2

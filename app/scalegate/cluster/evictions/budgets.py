@@ -1,25 +1,22 @@
 """Every budget in the cluster, with a `Guard` for each namespace that has one."""
 
-import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
-from scalegate.cluster.evictions.guard import PODS, STATEFULSETS, Guard
+from scalegate.cluster.evictions.guard import Guard
 from scalegate.cluster.mirror import Key, Mirror
-from scalegate.cluster.source import Resource, Source
-from scalegate.decisions.durations import spoken
+from scalegate.cluster.resources import BUDGETS, PODS, STATEFULSETS
+from scalegate.cluster.source import Source
+from scalegate.cluster.supervisor import Supervisor
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.status import BudgetStatus, statuses
 from scalegate.decisions.eviction.timers import Timers
-from scalegate.decisions.objects import Json
-
-BUDGETS = Resource(
-    "rollout-operator.grafana.com", "v1", "zoneawarepoddisruptionbudgets", "ZoneAwarePodDisruptionBudget"
-)
+from scalegate.decisions.kube.durations import spoken
+from scalegate.decisions.kube.objects import Json
 
 
 class Budgets:
@@ -31,7 +28,8 @@ class Budgets:
         self._source, self._timers, self._observe = source, timers, observe
         self._budgets = Mirror(source, BUDGETS, Budget.parse, namespace=namespace, on_change=self._on_budget)
         self.guards: dict[str, Guard] = {}
-        self._guards_changed = asyncio.Event()
+        self._watches = Supervisor()
+        self._watches.start(self._budgets)
         self._was_ready = False
 
     def ready(self) -> bool:
@@ -78,28 +76,19 @@ class Budgets:
                 await mirror.load()
 
     async def run(self) -> None:
-        running: dict[Guard, asyncio.Task[None]] = {}
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._budgets.run())
-            while True:
-                self._guards_changed.clear()
-                wanted = set(self.guards.values())
-                for guard in running.keys() - wanted:
-                    running.pop(guard).cancel()
-                running |= {guard: tasks.create_task(guard.run()) for guard in wanted - running.keys()}
-                await self._guards_changed.wait()
+        await self._watches.run()
 
     def _on_budget(self, key: Key, old: Budget | None, budget: Budget | None) -> None:
         namespace, name = key
         if namespace not in self.guards:
             self.guards[namespace] = Guard(self._source, namespace, self._timers)
+            self._watches.start(self.guards[namespace])
         ledger = self.guards[namespace].ledger
         ledger.put_budget(
             name, replace(budget, observe=True) if budget and self._observe else budget, time.time()
         )
         if not ledger.groups:
-            del self.guards[namespace]
-        self._guards_changed.set()
+            self._watches.stop(self.guards.pop(namespace))
 
 
 async def survey(source: Source, namespace: str | None = None) -> list[BudgetStatus]:

@@ -8,14 +8,11 @@ from contextlib import suppress
 
 from scalegate.cluster.evictions.claims import Claims
 from scalegate.cluster.mirror import Key, Mirror
-from scalegate.cluster.source import Resource, Source
+from scalegate.cluster.resources import NATIVE_BUDGETS, PODS, STATEFULSETS
+from scalegate.cluster.source import Source
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.records import CLAIM, Claim, NativeBudget, Pod, Zone
 from scalegate.decisions.eviction.timers import Timers
-
-PODS = Resource("", "v1", "pods", "Pod")
-STATEFULSETS = Resource("apps", "v1", "statefulsets", "StatefulSet")
-NATIVE_BUDGETS = Resource("policy", "v1", "poddisruptionbudgets", "PodDisruptionBudget")
 
 
 class Guard:

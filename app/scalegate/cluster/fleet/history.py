@@ -10,13 +10,14 @@ import contextlib
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from scalegate.cluster.fleet.view import FLEETS, POLICIES, FleetView, StoredPolicy, read_fleet
+from scalegate.cluster.fleet.view import FleetView, StoredPolicy, read_fleet
 from scalegate.cluster.mirror import Key
+from scalegate.cluster.resources import FLEET_POLICIES, FLEETS
 from scalegate.cluster.source import ClusterError, Source
 from scalegate.decisions.fleet.decision import Decision, FleetPolicy, Want
 from scalegate.decisions.fleet.fleets import Fleet
 from scalegate.decisions.fleet.history import History
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 
 MAX_FLEETS = 100
 WRITE_SECONDS = 2.5
@@ -104,9 +105,9 @@ class Histories:
         """False if someone else wrote first. Either way `turn.latest` is brought up to date."""
         patch = {"status": status} | ({"metadata": {"resourceVersion": stored.version}} if guarded else {})
         try:
-            obj = await self._source.patch(POLICIES, *stored.key, patch, subresource="status")
+            obj = await self._source.patch(FLEET_POLICIES, *stored.key, patch, subresource="status")
         except ClusterError as error:
-            if error.status != 409 or not (newer := await self._source.get(POLICIES, *stored.key)):
+            if error.status != 409 or not (newer := await self._source.get(FLEET_POLICIES, *stored.key)):
                 raise
             turn.latest = self._view.read_policy(newer)
             return False

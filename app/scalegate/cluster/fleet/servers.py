@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from scalegate.cluster.mirror import Key, Mirror
-from scalegate.cluster.source import Resource, Source
+from scalegate.cluster.resources import GAME_SERVERS
+from scalegate.cluster.source import Source
+from scalegate.cluster.supervisor import Supervisor
 from scalegate.decisions.fleet.fleets import Fill, Tally, read_fills
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.fleet.removal import GameServer, Strategy
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.kube.objects import Json, dig
 
-GAME_SERVERS = Resource("agones.dev", "v1", "gameservers", "GameServer")
 FLEET_LABEL = "agones.dev/fleet"
 FIRST_LIST_SECONDS = 1
 
@@ -25,7 +26,7 @@ class GameServers:
         self._source = source
         self._users: Counter[str] = Counter()
         self._mirrors: dict[str, Mirror[Member]] = {}
-        self._mirrors_changed = asyncio.Event()
+        self._watches = Supervisor()
         self._removable: dict[Key, dict[str, GameServer]] = {}
         """By Fleet. An answer sorts only these, however many servers are in use."""
         self._node_loads: Counter[str] = Counter()
@@ -37,7 +38,8 @@ class GameServers:
         self._users[namespace] += change
         if not self._users[namespace]:
             del self._users[namespace]
-            for key, member in self._mirrors.pop(namespace).items.items():
+            self._watches.stop(dropped := self._mirrors.pop(namespace))
+            for key, member in dropped.items.items():
                 self._index(key, member, None)
         elif namespace not in self._mirrors:
 
@@ -47,7 +49,7 @@ class GameServers:
 
             mirror = Mirror(self._source, GAME_SERVERS, _slim, namespace=namespace, on_change=changed)
             self._mirrors[namespace] = mirror
-        self._mirrors_changed.set()
+            self._watches.start(mirror)
 
     def known(self, namespace: str) -> bool:
         return namespace in self._mirrors and self._mirrors[namespace].fresh
@@ -63,14 +65,7 @@ class GameServers:
         return (server.fills.get(tally) for server in strategy.removal_order(servers, self._node_loads))
 
     async def run(self) -> None:
-        running: dict[Mirror[Member], asyncio.Task[None]] = {}
-        async with asyncio.TaskGroup() as tasks:
-            while await self._mirrors_changed.wait():
-                self._mirrors_changed.clear()
-                wanted = set(self._mirrors.values())
-                for mirror in running.keys() - wanted:
-                    running.pop(mirror).cancel()
-                running |= {mirror: tasks.create_task(mirror.run()) for mirror in wanted - running.keys()}
+        await self._watches.run()
 
     def _index(self, key: Key, old: Member | None, new: Member | None) -> None:
         namespace, name = key

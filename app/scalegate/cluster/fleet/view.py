@@ -8,17 +8,16 @@ from typing import NamedTuple
 
 from scalegate.cluster.fleet.servers import GameServers
 from scalegate.cluster.mirror import Key, Mirror
-from scalegate.cluster.source import Resource, Source
+from scalegate.cluster.resources import FLEET_POLICIES, FLEETS
+from scalegate.cluster.source import Source
 from scalegate.decisions.fleet.decision import FleetPolicy
 from scalegate.decisions.fleet.fleets import Fill, Fleet, Status, Tally, read_fills
 from scalegate.decisions.fleet.history import History
 from scalegate.decisions.fleet.models import Replicas
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.fleet.removal import Strategy
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.kube.objects import Json, dig
 
-POLICIES = Resource("scalegate.io", "v1alpha1", "fleetpolicies", "FleetPolicy")
-FLEETS = Resource("agones.dev", "v1", "fleets", "Fleet")
 POLICY_ANNOTATION = "scalegate.io/policy"
 
 
@@ -66,7 +65,7 @@ def read_fleet(obj: Json) -> StoredFleet | None:
 
 class FleetView:
     def __init__(self, source: Source) -> None:
-        self.policies = Mirror(source, POLICIES, self.read_policy, on_change=self._policy_changed)
+        self.policies = Mirror(source, FLEET_POLICIES, self.read_policy, on_change=self._policy_changed)
         self.fleets = Mirror(source, FLEETS, read_fleet)
         self.servers = GameServers(source)
 

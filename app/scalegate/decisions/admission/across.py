@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from pydantic import ValidationError
 
 from scalegate.decisions.admission.findings import Finding
-from scalegate.decisions.admission.kinds import BUDGET, Kind, kind_of, zpdb
-from scalegate.decisions.admission.kinds.selections import Selection, Uncovered
 from scalegate.decisions.admission.rule import Context, Problem, judge, rule
-from scalegate.decisions.objects import Json, dig
-from scalegate.decisions.selectors import Selector
+from scalegate.decisions.admission.rules import BUDGET, Kind, kind_of, zpdb
+from scalegate.decisions.admission.rules.selections import Selection, Uncovered
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.selectors import Selector
 from scalegate.decisions.text import quoted
 
 if TYPE_CHECKING:  # `check` has no use for the eviction code

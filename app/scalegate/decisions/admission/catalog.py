@@ -8,7 +8,7 @@ from scalegate.decisions.admission.schema.constraints import constraints
 from scalegate.decisions.admission.schema.structure import Schema
 from scalegate.decisions.admission.wording import advice, closest, shown
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.text import quoted
 
 _SIBLINGS = {("rollout-operator.grafana.com", "ReplicaTemplate")}

@@ -7,13 +7,13 @@ from typing import Any
 
 from scalegate.decisions.admission.catalog import Catalog, Version
 from scalegate.decisions.admission.findings import Finding
-from scalegate.decisions.admission.kinds import KINDS, Kind, all_rules, kind_of
 from scalegate.decisions.admission.rule import Context
+from scalegate.decisions.admission.rules import KINDS, Kind, all_rules, kind_of
 from scalegate.decisions.admission.schema.walk import conform
 from scalegate.decisions.admission.stages import STAGE_RULES
 from scalegate.decisions.admission.wording import closest
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.text import quoted
 
 _NOT_RUN = ("cel/not-run", "rules/not-run")

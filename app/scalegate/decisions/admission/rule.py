@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, TypeVar, get_args
 
-from scalegate.decisions.admission.findings import Finding, Severity, Steps
+from scalegate.decisions.admission.findings import Finding, Severity
+from scalegate.decisions.kube.paths import Steps
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from scalegate.decisions.admission.kinds.zpdb import UNHEALTHY_POLICY
-from scalegate.decisions.durations import spoken
+from scalegate.decisions.admission.rules.zpdb import UNHEALTHY_POLICY
 from scalegate.decisions.eviction.group import EVERYWHERE, MAX_REPLICAS, Group
 from scalegate.decisions.eviction.records import Pod, Zone
 from scalegate.decisions.eviction.verdict import Reason, Verdict
+from scalegate.decisions.kube.durations import spoken
 from scalegate.decisions.text import quoted
 
 NAMED = 5

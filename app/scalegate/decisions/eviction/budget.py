@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Self
 
-from scalegate.decisions.admission.kinds import zpdb
-from scalegate.decisions.durations import SECOND, parse_duration
+from scalegate.decisions.admission.rules import zpdb
 from scalegate.decisions.eviction.records import Zone
-from scalegate.decisions.objects import Json, dig
-from scalegate.decisions.patterns import compile_pattern
-from scalegate.decisions.selectors import Labels, Selector
+from scalegate.decisions.kube.durations import SECOND, parse_duration
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.patterns import compile_pattern
+from scalegate.decisions.kube.selectors import Labels, Selector
 
 
 @dataclass(frozen=True, slots=True)

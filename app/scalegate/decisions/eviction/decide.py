@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from scalegate.decisions.durations import spoken
 from scalegate.decisions.eviction.arithmetic import Question
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.verdict import Eviction, Verdict
+from scalegate.decisions.kube.durations import spoken
 
 
 def decide(

@@ -7,7 +7,7 @@ from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.group import Group
 from scalegate.decisions.eviction.records import NativeBudget, Pod, Zone
 from scalegate.decisions.eviction.timers import Timers
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.kube.objects import Json, dig
 
 
 class Ledger:

@@ -6,9 +6,9 @@ from functools import lru_cache
 from sys import intern
 from typing import Self
 
-from scalegate.decisions.objects import Json, dig
-from scalegate.decisions.selectors import Labels, Selector
-from scalegate.decisions.timestamps import format_time
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.selectors import Labels, Selector
+from scalegate.decisions.kube.timestamps import format_time
 
 CLAIM = "scalegate.io/EvictionClaim"
 """The type of the pod condition that holds a claim."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from scalegate.decisions.admission.kinds.tiers import Tiers
-from scalegate.decisions.explanations.columns import columns
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.specs.tiers import Tiers
+from scalegate.decisions.tables import columns
 from scalegate.decisions.text import counted
 
 MAX_COLUMNS = 20

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-from scalegate.decisions.admission.kinds.priorities import PrioritiesError, read_priorities
-from scalegate.decisions.explanations.columns import columns
-from scalegate.decisions.patterns import compile_pattern
+from scalegate.decisions.admission.rules.priorities import PrioritiesError, read_priorities
+from scalegate.decisions.kube.patterns import compile_pattern
+from scalegate.decisions.tables import columns
 
 
 def explain_output(output: str, group_names: Collection[str]) -> Iterator[str]:

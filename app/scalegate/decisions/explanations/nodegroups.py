@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.objects import dig
+from scalegate.decisions.kube.objects import dig
 from scalegate.decisions.text import quoted
 
 FIELDS = {

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from scalegate.decisions.admission.kinds.scaler import RETRY, WORKING, Scaler
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.admission.rules.scaler import RETRY, WORKING, Scaler
+from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.text import quoted
 
 DOING = {

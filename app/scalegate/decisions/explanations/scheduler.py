@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
-from scalegate.decisions.admission.kinds.scheduling import Operand, Operation, Policy, Rules, Spec
-from scalegate.decisions.admission.kinds.wording import listed
-from scalegate.decisions.explanations.columns import columns
+from scalegate.decisions.admission.rules.scheduling import Operand, Operation, Policy, Rules, Spec
+from scalegate.decisions.admission.rules.wording import listed
 from scalegate.decisions.explanations.nodegroups import NodeGroup
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.tables import columns
 from scalegate.decisions.text import counted
 
 OWNER_LABEL = "kubestitute.quortex.io/scheduler"

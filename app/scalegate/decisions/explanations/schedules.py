@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 from itertools import islice
 
 from scalegate.decisions.fleet.windows import LEAD, Timetable
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.kube.objects import Json, dig
 
 WINDOWS = 5
 

@@ -12,8 +12,8 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, Self
 
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS
-from scalegate.decisions.objects import Json
-from scalegate.decisions.timestamps import format_time, parse_time
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.timestamps import format_time, parse_time
 
 BUCKETS = 10
 MAX_CHANGES = 16

@@ -9,7 +9,7 @@ from scalegate.decisions.fleet.calls import Call, Endpoint, Unanswered, Wasm
 from scalegate.decisions.fleet.fleets import Fleet
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS, NoRecommendation, Reason
 from scalegate.decisions.fleet.windows import Timetable
-from scalegate.decisions.objects import dig
+from scalegate.decisions.kube.objects import dig
 from scalegate.decisions.text import printable, shorten
 
 Answer = int | NoRecommendation | None

@@ -7,7 +7,7 @@ from scalegate.decisions.fleet.calls import Call
 from scalegate.decisions.fleet.fleets import Fill, Fleet, Status, read_fills
 from scalegate.decisions.fleet.outcomes import NoRecommendation, Recommendation
 from scalegate.decisions.fleet.policies import propose, read_policy
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 
 
 def recommend(

@@ -14,7 +14,7 @@ from scalegate.decisions.fleet.decision import FleetPolicy, Want
 from scalegate.decisions.fleet.fleets import Fill, Fleet, Status, Tally
 from scalegate.decisions.fleet.history import History
 from scalegate.decisions.fleet.outcomes import NoRecommendation
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 
 WARM_UP_SYNCS = 5
 

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple, Self, TypeVar
 from zoneinfo import ZoneInfo
 
-from scalegate.decisions.durations import parse_duration
-from scalegate.decisions.fleet.cron import Cron, Every, parse_cron
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.kube.cron import Cron, Every, parse_cron
+from scalegate.decisions.kube.durations import parse_duration
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.timestamps import parse_time
 from scalegate.decisions.text import quoted
-from scalegate.decisions.timestamps import parse_time
 
 LEAD = timedelta(seconds=90)
 """Agones opens each window this long before its cron fires."""

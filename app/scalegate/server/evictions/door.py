@@ -14,7 +14,7 @@ from scalegate.cluster.source import Source
 from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.timers import CLOCK_SKEW, Timers
 from scalegate.decisions.eviction.verdict import Eviction, Verdict, try_again
-from scalegate.decisions.objects import MAX_NAME, dig
+from scalegate.decisions.kube.objects import MAX_NAME, dig
 from scalegate.decisions.text import printable, shorten
 from scalegate.manifests.snapshots import Misshapen, checked
 from scalegate.server.bodies import MAX_VALUES, BadRequest, read_body, seconds_to_answer

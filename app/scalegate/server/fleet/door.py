@@ -15,7 +15,7 @@ from scalegate.cluster.fleet.view import POLICY_ANNOTATION, FleetView, StoredPol
 from scalegate.cluster.source import Source
 from scalegate.decisions.fleet.decision import Want
 from scalegate.decisions.fleet.outcomes import NoRecommendation
-from scalegate.decisions.objects import MAX_NAME, dig
+from scalegate.decisions.kube.objects import MAX_NAME, dig
 from scalegate.decisions.text import quoted, shorten
 from scalegate.remote.caller import CALL_SECONDS, Caller
 from scalegate.remote.modules import WASM_PROCESSES

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from scalegate.decisions.fleet.fleets import Status
 from scalegate.decisions.fleet.outcomes import NoRecommendation
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 from scalegate.server.bodies import BadRequest, json_response
 
 _NAME = re.compile(r"[a-z0-9][-.a-z0-9]{0,252}")

@@ -12,10 +12,10 @@ from scalegate.cluster.neighbours import Coverage, Ledgers, Neighbours, resource
 from scalegate.cluster.source import ClusterError, Source
 from scalegate.decisions.admission.across import budget_findings, coverage_findings, rival_findings
 from scalegate.decisions.admission.findings import Finding
-from scalegate.decisions.admission.kinds import KINDS, SCALER, kinds_named
-from scalegate.decisions.admission.kinds.scaler import resize_findings
 from scalegate.decisions.admission.pipeline import Options, turned_down, warn_only
 from scalegate.decisions.admission.rule import Context
+from scalegate.decisions.admission.rules import KINDS, SCALER, kinds_named
+from scalegate.decisions.admission.rules.scaler import resize_findings
 from scalegate.manifests.crds import bundled
 from scalegate.server.bodies import read_body, seconds_to_answer
 from scalegate.server.reviews import parse_review

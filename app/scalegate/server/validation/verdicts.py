@@ -11,10 +11,10 @@ import orjson
 from starlette.responses import Response
 
 from scalegate.decisions.admission.findings import Finding
-from scalegate.decisions.admission.kinds import BUDGET, KINDS, SCALER, Kind, kind_of
 from scalegate.decisions.admission.pipeline import Options, admit
 from scalegate.decisions.admission.rule import Context
-from scalegate.decisions.objects import MAX_NAME, Json, dig
+from scalegate.decisions.admission.rules import BUDGET, KINDS, SCALER, Kind, kind_of
+from scalegate.decisions.kube.objects import MAX_NAME, Json, dig
 from scalegate.decisions.text import printable, quoted, shorten
 from scalegate.manifests.crds import bundled
 from scalegate.server.bodies import BadRequest

@@ -14,9 +14,9 @@ from urllib.parse import SplitResult, parse_qs, quote, urlsplit
 
 from cel_expr_python import cel
 
-from scalegate.decisions.admission.kinds.quantities import UNIT, parse_quantity
 from scalegate.decisions.admission.schema.formats import Format, request_uri
-from scalegate.decisions.patterns import compile_pattern
+from scalegate.decisions.kube.patterns import compile_pattern
+from scalegate.decisions.kube.quantities import UNIT, parse_quantity
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 Opaque = dict[str, str]

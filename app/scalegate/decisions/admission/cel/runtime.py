@@ -8,7 +8,7 @@ from cel_expr_python import cel
 
 from scalegate.decisions.admission.cel.library import kubernetes_library
 from scalegate.decisions.admission.cel.values import CannotRun
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 
 _EXTENSIONS = ("strings", "optional", "lists", "sets", "two-var-comprehensions")
 _SHORTCOMING = re.compile("UNIMPLEMENTED|INTERNAL|No matching overloads|No value with name|Non-CEL value")

@@ -15,11 +15,12 @@ from scalegate.decisions.admission.cel.values import (
     unread_fields,
     view,
 )
-from scalegate.decisions.admission.findings import Finding, Key, Steps
+from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.schema.structure import Schema
 from scalegate.decisions.admission.schema.walk import item_key
 from scalegate.decisions.admission.wording import shown
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.paths import Key, Steps
 from scalegate.decisions.text import printable, quoted, shorten
 
 _LITERAL = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|//.*""")

@@ -8,7 +8,7 @@ from typing import Any
 from scalegate.decisions.admission.schema.formats import nanoseconds
 from scalegate.decisions.admission.schema.structure import Schema
 from scalegate.decisions.admission.schema.walk import item_key
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 
 _RESERVED = re.compile(
     "true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return"

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from scalegate.decisions.admission.schema.formats import FORMATS
 from scalegate.decisions.admission.wording import advice, shown
-from scalegate.decisions.objects import Json
-from scalegate.decisions.patterns import compile_pattern
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.patterns import compile_pattern
 from scalegate.decisions.text import printable, quoted
 
 

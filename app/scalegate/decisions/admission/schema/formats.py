@@ -7,8 +7,8 @@ from datetime import date
 from email.utils import parseaddr
 from typing import NamedTuple
 
-from scalegate.decisions.durations import parse_duration
-from scalegate.decisions.patterns import compile_pattern
+from scalegate.decisions.kube.durations import parse_duration
+from scalegate.decisions.kube.patterns import compile_pattern
 
 
 class Format(NamedTuple):

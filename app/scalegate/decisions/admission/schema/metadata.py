@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from scalegate.decisions.admission.findings import Key, Steps
 from scalegate.decisions.admission.schema.formats import FORMATS
 from scalegate.decisions.admission.schema.structure import Schema
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.paths import Key, Steps
 from scalegate.decisions.text import quoted
 
 Faults = Iterator[tuple[Steps, str]]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from scalegate.decisions.admission.schema.constraints import Constraint, constraints
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "object": (dict,),

@@ -6,13 +6,14 @@ walk would be needed all the same.
 
 from typing import Any
 
-from scalegate.decisions.admission.findings import Finding, Key, Steps
+from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.schema.constraints import identity
 from scalegate.decisions.admission.schema.formats import FORMATS
 from scalegate.decisions.admission.schema.metadata import METADATA, metadata_faults, type_faults
 from scalegate.decisions.admission.schema.structure import Schema
 from scalegate.decisions.admission.wording import advice, closest, shown
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.paths import Key, Steps
 from scalegate.decisions.text import quoted
 
 _ENVELOPE = ("apiVersion", "kind", "metadata")

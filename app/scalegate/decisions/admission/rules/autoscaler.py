@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Iterator
 
-from scalegate.decisions.admission.findings import Steps
-from scalegate.decisions.admission.kinds.model import Model
-from scalegate.decisions.admission.kinds.quantities import parse_quantity, spell
-from scalegate.decisions.admission.kinds.tiers import MAX_TIERS, Dimension, Range, Resource, Tiers, TierSet
-from scalegate.decisions.admission.kinds.wording import listed, repeats
 from scalegate.decisions.admission.rule import Context, Part, Problem, rule
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.admission.rules.wording import listed, repeats
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.paths import Steps
+from scalegate.decisions.kube.quantities import parse_quantity, spell
+from scalegate.decisions.specs.model import Model
+from scalegate.decisions.specs.tiers import MAX_TIERS, Dimension, Range, Resource, Tiers, TierSet
 from scalegate.decisions.text import quoted
 
 TARGET_FIELD = "targetRef"

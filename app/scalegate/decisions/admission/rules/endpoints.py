@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from scalegate.decisions.admission.kinds.model import Model
 from scalegate.decisions.admission.rule import Context, Problem, rule
+from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
 
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]*+-----END CERTIFICATE-----")

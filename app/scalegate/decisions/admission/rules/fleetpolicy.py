@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from scalegate.decisions.admission.kinds.model import Model
-from scalegate.decisions.admission.kinds.policies import Policy, policy_parts
-from scalegate.decisions.admission.kinds.schedules import Between, Ending
 from scalegate.decisions.admission.rule import Part, Problem, rule
-from scalegate.decisions.objects import Json
+from scalegate.decisions.admission.rules.policies import Policy, policy_parts
+from scalegate.decisions.admission.rules.schedules import Between, Ending
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.specs.model import Model
 
 
 class Direction(Model):

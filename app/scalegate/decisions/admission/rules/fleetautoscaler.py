@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from scalegate.decisions.admission.kinds.model import Model
-from scalegate.decisions.admission.kinds.policies import MAX_INT32, Policy, policy_parts
-from scalegate.decisions.admission.kinds.schedules import Between, Ending
 from scalegate.decisions.admission.rule import Part, Problem, rule
-from scalegate.decisions.objects import Json, dig
+from scalegate.decisions.admission.rules.policies import MAX_INT32, Policy, policy_parts
+from scalegate.decisions.admission.rules.schedules import Between, Ending
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.specs.model import Model
 
 TARGET_FIELD = "fleetName"
 SYNC_SECONDS = 30

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 
 Labels = Mapping[str, str]
 

@@ -12,7 +12,7 @@ from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cached_property
 from typing import NamedTuple
 
-from scalegate.decisions.durations import parse_duration
+from scalegate.decisions.kube.durations import parse_duration
 from scalegate.decisions.text import quoted
 
 DAY = timedelta(days=1)

@@ -7,7 +7,7 @@ import difflib
 from collections import Counter
 from dataclasses import dataclass
 
-from scalegate.decisions.admission.kinds.gotokens import (
+from scalegate.decisions.kube.templates.lexer import (
     FUNCTIONS,
     KEYWORDS,
     Action,

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from scalegate.decisions.admission.findings import Steps
-from scalegate.decisions.admission.kinds.instance import group_name_fault
-from scalegate.decisions.admission.kinds.model import Model
-from scalegate.decisions.admission.kinds.scheduling import (
+from scalegate.decisions.admission.rule import Part, Problem, rule
+from scalegate.decisions.admission.rules.instance import group_name_fault
+from scalegate.decisions.admission.rules.scheduling import (
     Groups,
     Operand,
     Operation,
@@ -14,9 +13,10 @@ from scalegate.decisions.admission.kinds.scheduling import (
     Rules,
     Spec,
 )
-from scalegate.decisions.admission.kinds.wording import repeats
-from scalegate.decisions.admission.rule import Part, Problem, rule
-from scalegate.decisions.objects import Json
+from scalegate.decisions.admission.rules.wording import repeats
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.paths import Steps
+from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
 
 MAX_LABEL_VALUE = 63

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from scalegate.decisions.admission.kinds.wording import listed
-from scalegate.decisions.admission.kinds.zpdb import REGEX, Spec
 from scalegate.decisions.admission.rule import Problem, rule
+from scalegate.decisions.admission.rules.wording import listed
+from scalegate.decisions.admission.rules.zpdb import REGEX, Spec
 from scalegate.decisions.text import quoted
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from scalegate.decisions.admission.kinds.model import Model
 from scalegate.decisions.admission.rule import Part, Problem, rule
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
 
 MAX_GROUP_NAME = 255

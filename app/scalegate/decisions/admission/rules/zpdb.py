@@ -6,16 +6,17 @@ from functools import cached_property
 
 from pydantic import Field, ValidationError
 
-from scalegate.decisions.admission.findings import Finding, Key
-from scalegate.decisions.admission.kinds.model import Model
-from scalegate.decisions.admission.kinds.parsing import attempt
-from scalegate.decisions.admission.kinds.wording import listed
+from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.rule import Context, Part, Problem, judge, rule
+from scalegate.decisions.admission.rules.wording import listed
 from scalegate.decisions.admission.schema.metadata import metadata_faults
 from scalegate.decisions.admission.wording import closest
-from scalegate.decisions.durations import parse_duration
-from scalegate.decisions.objects import Json
-from scalegate.decisions.patterns import Pattern, compile_pattern
+from scalegate.decisions.kube.durations import parse_duration
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.parsing import attempt
+from scalegate.decisions.kube.paths import Key
+from scalegate.decisions.kube.patterns import Pattern, compile_pattern
+from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
 
 MODE, GUARD_DELETES = "scalegate.io/mode", "scalegate.io/guard-deletes"

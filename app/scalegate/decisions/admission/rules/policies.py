@@ -9,12 +9,12 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from scalegate.decisions.admission.findings import Steps
-from scalegate.decisions.admission.kinds.endpoints import Endpoint, Wasm
-from scalegate.decisions.admission.kinds.model import Model
-from scalegate.decisions.admission.kinds.schedules import ActivePeriod, Between
-from scalegate.decisions.admission.kinds.wording import repeats
 from scalegate.decisions.admission.rule import Part, Problem, rule
+from scalegate.decisions.admission.rules.endpoints import Endpoint, Wasm
+from scalegate.decisions.admission.rules.schedules import ActivePeriod, Between
+from scalegate.decisions.admission.rules.wording import repeats
+from scalegate.decisions.kube.paths import Steps
+from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
 
 BLOCKS = {

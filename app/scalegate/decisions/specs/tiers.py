@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from pydantic import ConfigDict
 
-from scalegate.decisions.admission.kinds.model import Model
-from scalegate.decisions.admission.kinds.quantities import parse_quantity, spell
+from scalegate.decisions.kube.quantities import parse_quantity, spell
+from scalegate.decisions.specs.model import Model
 
 MAX_TIERS = 10_000
 

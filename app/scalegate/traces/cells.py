@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS
 from scalegate.decisions.text import quoted
-from scalegate.manifests.traces.table import BadLine, Cell
+from scalegate.traces.table import BadLine, Cell
 
 LAST_TIME = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 GAPS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "undefined"})

@@ -4,7 +4,7 @@ import decimal
 import re
 from decimal import Decimal
 
-from scalegate.decisions.admission.kinds.parsing import remembered
+from scalegate.decisions.kube.parsing import remembered
 from scalegate.decisions.text import quoted
 
 UNIT = 10**9

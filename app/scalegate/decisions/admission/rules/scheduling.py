@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from scalegate.decisions.admission.findings import Steps
-from scalegate.decisions.admission.kinds.model import Model
+from scalegate.decisions.kube.paths import Steps
+from scalegate.decisions.specs.model import Model
 
 MIRRORED = {"greaterThan": "lowerThan", "greaterThanOrEqual": "lowerThanOrEqual"}
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.fleet.simulation import Sample
 from scalegate.decisions.text import quoted
-from scalegate.manifests.traces.cells import read_demands, read_times
-from scalegate.manifests.traces.table import BadLine, Table
+from scalegate.traces.cells import read_demands, read_times
+from scalegate.traces.table import BadLine, Table
 
 
 class Dialect(NamedTuple):

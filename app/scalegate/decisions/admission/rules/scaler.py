@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from pydantic import Field, ValidationError
 
-from scalegate.decisions.admission.findings import Finding, Key
-from scalegate.decisions.admission.kinds.model import Model
+from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.rule import Context, Part, Problem, judge, rule
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.paths import Key
+from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import printable, quoted, shorten
 
 RETRY = "autoscaling.stackable.tech/retry"

@@ -12,7 +12,7 @@ from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.rule import RULES, Context, Problem, Rule, judge, rule
 from scalegate.decisions.admission.wording import advice
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.objects import Json
+from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.text import quoted
 
 

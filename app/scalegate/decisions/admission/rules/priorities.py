@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from scalegate.decisions.patterns import compile_pattern
+from scalegate.decisions.kube.patterns import compile_pattern
 from scalegate.decisions.text import quoted
 
 MAX_INSTRUCTIONS = 200_000

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from scalegate.decisions.admission.kinds.gotemplate import check_template
-from scalegate.decisions.admission.kinds.gotokens import TemplateError
-from scalegate.decisions.admission.kinds.model import Model
-from scalegate.decisions.admission.kinds.priorities import PrioritiesError, read_priorities
 from scalegate.decisions.admission.rule import Part, Problem, rule
-from scalegate.decisions.objects import Json
+from scalegate.decisions.admission.rules.priorities import PrioritiesError, read_priorities
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.templates.lexer import TemplateError
+from scalegate.decisions.kube.templates.parser import check_template
+from scalegate.decisions.specs.model import Model
 
 MAX_TEMPLATE = 256 << 10
 """`kubectl apply` takes no larger object, since it keeps a copy in an annotation."""

@@ -5,14 +5,14 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from scalegate.decisions.admission.kinds.model import Model
-from scalegate.decisions.admission.kinds.parsing import attempt, remembered
 from scalegate.decisions.admission.rule import Context, Problem, rule
-from scalegate.decisions.durations import parse_duration
-from scalegate.decisions.fleet.cron import Every, parse_cron
 from scalegate.decisions.fleet.windows import parse_zone
+from scalegate.decisions.kube.cron import Every, parse_cron
+from scalegate.decisions.kube.durations import parse_duration
+from scalegate.decisions.kube.parsing import attempt, remembered
+from scalegate.decisions.kube.timestamps import parse_time
+from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
-from scalegate.decisions.timestamps import parse_time
 
 Firings = Literal["fixed", "unfixed", "never"]
 

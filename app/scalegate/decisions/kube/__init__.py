@@ -1,0 +1,1 @@
+"""The vocabulary of Kubernetes and Go: objects, selectors, quantities, durations, cron and templates."""

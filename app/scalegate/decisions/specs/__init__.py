@@ -1,0 +1,1 @@
+"""One typed model for each kind. Admission, the decisions and the explanations all read it."""
