@@ -7,6 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks import workload
 from benchmarks.client import Connection
+from tests.objects.zpdb import budget
 from tests.rig.control_plane import ControlPlane
 from tests.rig.processes import wait_for
 from tests.rig.server import Server, registered
@@ -38,7 +39,12 @@ class Cluster(ControlPlane):
         self.install_crds()
         self.create("/api/v1/namespaces", {"metadata": {"name": workload.NAMESPACE}})
         zones = [workload.statefulset(zone, count // len(workload.ZONES)) for zone in workload.ZONES]
-        self.apply(*zones, workload.budget(), *workload.fleet_policies(), namespace=workload.NAMESPACE)
+        self.apply(
+            *zones,
+            budget(maxUnavailable=workload.ALLOWANCE),
+            *workload.fleet_policies(),
+            namespace=workload.NAMESPACE,
+        )
         self.names = workload.pod_names(count)
         self.for_each(start_pod, self.names)
 

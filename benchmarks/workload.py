@@ -87,15 +87,6 @@ def pod_status(ready=True):
     return {"status": status | {"conditions": conditions, "containerStatuses": [container]}}
 
 
-def budget():
-    return {
-        "apiVersion": "rollout-operator.grafana.com/v1",
-        "kind": "ZoneAwarePodDisruptionBudget",
-        "metadata": {"name": "ingester"},
-        "spec": {"selector": {"matchLabels": {"rollout-group": "ingester"}}, "maxUnavailable": ALLOWANCE},
-    }
-
-
 def fleet_policies():
     header = {"apiVersion": "scalegate.io/v1alpha1", "kind": "FleetPolicy"}
     return [

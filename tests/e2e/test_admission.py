@@ -7,12 +7,12 @@ from contextlib import contextmanager
 import pytest
 
 from scalegate.decisions.admission.rules import KINDS, SCALER
+from tests.objects import fleets
+from tests.objects.scaler import RETRY, scaler
+from tests.objects.zpdb import PARTITION, budget
 from tests.rig.processes import wait_for
 from tests.rig.server import Server, registered
-from tests.unit.kinds import test_fleets
 from tests.unit.kinds.cases import EXAMPLES
-from tests.unit.kinds.test_scaler import RETRY, scaler
-from tests.unit.kinds.test_zpdb import PARTITION, budget
 
 RULES = [
     {
@@ -106,7 +106,7 @@ def test_a_scaler_holds_its_size_through_a_resize(kubectl):
 
 
 def test_a_stored_invalid_object_can_be_changed_and_deleted_but_not_made_worse(cluster, server, namespace):
-    stored = test_fleets.autoscaler(test_fleets.chain(), namespace=namespace)
+    stored = fleets.autoscaler(fleets.chain(), namespace=namespace)
     stored["metadata"]["finalizers"] = ["example.com/hold"]
     cluster.apply(stored)
     with guarding(cluster, server, namespace) as kubectl:
@@ -123,8 +123,8 @@ def test_a_stored_invalid_object_can_be_changed_and_deleted_but_not_made_worse(c
 
 
 def test_neighbours_in_the_cluster_give_warnings(kubectl, namespace):
-    apply(kubectl, test_fleets.autoscaler(name="first", namespace=namespace))
-    second = json.dumps(test_fleets.autoscaler(name="second", namespace=namespace))
+    apply(kubectl, fleets.autoscaler(name="first", namespace=namespace))
+    second = json.dumps(fleets.autoscaler(name="second", namespace=namespace))
     wait_for(
         lambda: '"first" also scales' in kubectl("create", "--dry-run=server", "-f-", stdin=second).stderr
     )
@@ -149,9 +149,7 @@ def test_neighbours_in_the_cluster_give_warnings(kubectl, namespace):
 
 
 def test_a_large_object_is_judged_and_the_count_of_its_warnings_gets_through(kubectl, namespace):
-    entries = [test_fleets.cron("@daily", duration="")] * 3_000
-    large = test_fleets.autoscaler(
-        test_fleets.chain(*entries, ids=map(str, range(3_000))), namespace=namespace
-    )
+    entries = [fleets.cron("@daily", duration="")] * 3_000
+    large = fleets.autoscaler(fleets.chain(*entries, ids=map(str, range(3_000))), namespace=namespace)
     *shown, rest = kubectl("create", "--dry-run=server", "-f-", stdin=json.dumps(large)).stderr.splitlines()
     assert rest.startswith(f"Warning: {3_000 - len(shown)} more warnings")

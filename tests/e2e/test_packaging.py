@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.chart.workloads import budget, fleet_policy, fleet_review
+from tests.e2e.chart.workloads import fleet_policy, fleet_review
 from tests.rig.server import SCALEGATE, Server
 from tests.rig.tools import ROOT
-from tests.rig.zones import LABELS
+from tests.rig.zones import LABELS, db_budget
 
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -80,7 +80,7 @@ def assert_all_three_doors_answer(environment, folder):
     }
     objects = [
         each | {"metadata": each["metadata"] | {"namespace": "demo"}}
-        for each in (pod, budget(), fleet_policy())
+        for each in (pod, db_budget(), fleet_policy())
     ]
     (folder / "snapshot.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
     server = Server(folder, "--snapshot=snapshot.json", cwd=folder, env=ENVIRONMENT)
@@ -98,7 +98,7 @@ def assert_all_three_doors_answer(environment, folder):
         return server.http.post(path, json=body).raise_for_status().json()["response"]["status"]
 
     with server:
-        wrongly_typed = review("/admission/validate", budget(maxUnavailable="one"))
+        wrongly_typed = review("/admission/validate", db_budget(maxUnavailable="one"))
         assert (wrongly_typed["code"], "maxUnavailable" in wrongly_typed["message"]) == (422, True), (
             "the CRDs came too"
         )

@@ -1,12 +1,15 @@
 """A database in zones: StatefulSets, their pods and nodes, and a budget."""
 
 from datetime import UTC, datetime
+from functools import partial
 
+from tests.objects.zpdb import budget
 from tests.rig.processes import wait_for
 
 LABELS = {"app": "db"}
 ZONE = "topology.kubernetes.io/zone"
 CLAIM = "scalegate.io/EvictionClaim"
+db_budget = partial(budget, name="db", labels=LABELS, maxUnavailable=1)
 
 
 def running(ready=True):
@@ -61,13 +64,7 @@ class Database:
         return self
 
     def with_budget(self, annotations=None, **spec):
-        budget = {
-            "apiVersion": "rollout-operator.grafana.com/v1",
-            "kind": "ZoneAwarePodDisruptionBudget",
-            "metadata": {"name": "db", "annotations": annotations or {}},
-            "spec": {"selector": {"matchLabels": LABELS}, "maxUnavailable": 1, **spec},
-        }
-        self.cluster.create(self.budgets_path, budget)
+        self.cluster.create(self.budgets_path, db_budget(annotations=annotations, **spec))
         return self
 
     def add_pod(self, name):

@@ -7,11 +7,7 @@ from datetime import datetime
 import pytest
 
 import scalegate
-from tests.unit.eviction.scenario import budget as sample_budget
-
-
-def budget(**spec):
-    return {key: value for key, value in sample_budget(**spec).items() if value is not None}
+from tests.objects.zpdb import budget
 
 
 def test_validate():

@@ -10,9 +10,10 @@ import pytest
 from scalegate.cluster.certificates.issuing import new_authority, new_serving_pair, pem
 from scalegate.decisions.errors import InputError
 from tests.e2e.chart.release import DEPLOYMENT, HOST, REPLICA_ADDRESSES, WEBHOOKS, empty_cluster
-from tests.e2e.chart.workloads import BUDGETS, GUARDED, LEASES, budget, database, renew_lease, try_evicting
+from tests.e2e.chart.workloads import BUDGETS, GUARDED, LEASES, database, renew_lease, try_evicting
 from tests.rig.processes import wait_for
 from tests.rig.server import CONFIGURATIONS
+from tests.rig.zones import db_budget
 
 NOW, DAY = datetime.now(UTC), timedelta(days=1)
 AUTHORITY, STRANGER = new_authority(NOW - 9 * DAY, 99 * DAY), new_authority(NOW, DAY)
@@ -43,7 +44,7 @@ def release(tmp_path_factory):
         release.start(REPLICA_ADDRESSES[0])
         release.report_ready(2)
         release.guarded = database(cluster, GUARDED)
-        cluster.apply(budget(), namespace=release.guarded)
+        cluster.apply(db_budget(), namespace=release.guarded)
         renew_lease(cluster, "punctual")
         yield release
 
@@ -236,7 +237,7 @@ def test_another_eviction_webhook(patient, path, verdict, fix):
 
 
 def test_a_budget_that_is_not_covered(patient):
-    patient.add(BUDGETS.format("default"), budget())
+    patient.add(BUDGETS.format("default"), db_budget())
     patient.is_told(
         "fault",
         "budgets",
@@ -250,7 +251,7 @@ def test_a_budget_that_is_not_covered(patient):
     [({"maxUnavailable": 0}, "0"), ({"selector": {"matchLabels": {"app": "typo"}}}, "StatefulSet")],
 )
 def test_a_budget_that_can_never_be_met(patient, spec, cause):
-    patient.add(BUDGETS.format(patient.release.guarded), budget("stuck", **spec))
+    patient.add(BUDGETS.format(patient.release.guarded), db_budget(name="stuck", **spec))
     patient.is_told("fault", "budgets", f"/stuck can never be met: .*{cause}", "kubectl edit")
 
 

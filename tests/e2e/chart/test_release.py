@@ -13,7 +13,6 @@ from tests.e2e.chart.release import DEPLOYMENT, REPLICA_ADDRESSES, SERVICE_ADDRE
 from tests.e2e.chart.workloads import (
     BUDGETS,
     GUARDED,
-    budget,
     database,
     drain,
     fleet_policy,
@@ -23,6 +22,7 @@ from tests.e2e.chart.workloads import (
 )
 from tests.rig.processes import wait_for
 from tests.rig.tools import ROOT
+from tests.rig.zones import db_budget
 
 BRIEF_CERTIFICATES = "certificates.selfManaged.lifetime=24s,certificates.selfManaged.caLifetime=48s"
 LASTING_CERTIFICATES = "certificates.selfManaged.lifetime=1h,certificates.selfManaged.caLifetime=2h"
@@ -78,13 +78,13 @@ def crds_that_come_later_are_picked_up(release):
     for crd in ("zoneawarepoddisruptionbudget", "fleetautoscaler"):
         cluster.install_crds(ROOT / "crds" / f"{crd}.yaml")
 
-    cluster.apply(budget(maxUnavailable=0), namespace=guarded)
+    cluster.apply(db_budget(maxUnavailable=0), namespace=guarded)
     wait_for(lambda: try_evicting(cluster, guarded).status_code == 429)
-    assert "does not cover" not in cluster.apply(budget(), namespace=guarded).stderr
+    assert "does not cover" not in cluster.apply(db_budget(), namespace=guarded).stderr
     wait_for(lambda: try_evicting(cluster, guarded).status_code == 201)
 
     elsewhere = BUDGETS.format("default") + "?dryRun=All"
-    assert "does not cover" in cluster.api.post(elsewhere, json=budget()).headers["Warning"]
+    assert "does not cover" in cluster.api.post(elsewhere, json=db_budget()).headers["Warning"]
     cluster.apply(fleet_policy(), namespace=guarded)
     return guarded
 
@@ -106,7 +106,9 @@ def steady_traffic(release, namespace):
     def validate():
         return told(
             "validation",
-            cluster.api.post(BUDGETS.format(namespace), json=budget("bad", podNamePartitionRegex="(")),
+            cluster.api.post(
+                BUDGETS.format(namespace), json=db_budget(name="bad", podNamePartitionRegex="(")
+            ),
         )
 
     def scale():

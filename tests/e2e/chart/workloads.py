@@ -2,20 +2,11 @@
 
 from datetime import UTC, datetime, timedelta
 
-from tests.rig.zones import LABELS, Database
+from tests.rig.zones import Database
 
 GUARDED = {"scalegate.io/guard": "true"}
 BUDGETS = "/apis/rollout-operator.grafana.com/v1/namespaces/{}/zoneawarepoddisruptionbudgets"
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
-
-
-def budget(name="db", **spec):
-    return {
-        "apiVersion": "rollout-operator.grafana.com/v1",
-        "kind": "ZoneAwarePodDisruptionBudget",
-        "metadata": {"name": name},
-        "spec": {"selector": {"matchLabels": LABELS}, "maxUnavailable": 1, **spec},
-    }
 
 
 def database(cluster, labels):

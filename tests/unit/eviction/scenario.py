@@ -1,6 +1,7 @@
 """Groups of pods in the words of the domain: `zones(a=3, b=3).not_ready("b-0").evict("a-0")`."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 from scalegate.decisions.eviction.decide import decide
 from scalegate.decisions.eviction.ledger import Ledger
@@ -9,10 +10,12 @@ from scalegate.decisions.eviction.status import statuses
 from scalegate.decisions.eviction.timers import Timers
 from scalegate.decisions.eviction.verdict import Eviction
 from scalegate.decisions.kube.timestamps import format_time
+from tests.objects.zpdb import budget
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC).timestamp()
 LABELS = {"group": "db"}
 PARTITIONS = "[a-z]-([0-9]+)"
+prod_budget = partial(budget, name="db", namespace="prod", labels=LABELS)
 
 
 def ago(seconds):
@@ -44,13 +47,6 @@ def statefulset(name, replicas, present=None, start=0, **metadata):
     return thing("apps/v1", "StatefulSet", name, spec, status, **{"labels": LABELS} | metadata)
 
 
-def budget(name="db", annotations=None, **spec):
-    annotations = {f"scalegate.io/{key}": value for key, value in (annotations or {}).items()}
-    spec = {"selector": {"matchLabels": LABELS}} | spec
-    api_version = "rollout-operator.grafana.com/v1"
-    return thing(api_version, "ZoneAwarePodDisruptionBudget", name, spec, annotations=annotations)
-
-
 def native(name="pdb", spec=None, **status):
     spec = {"selector": {"matchLabels": LABELS}} | (spec or {})
     status = {"observedGeneration": 2, "disruptionsAllowed": 0} | status
@@ -69,8 +65,9 @@ class Scenario:
         self._objects |= {(obj["kind"], obj["metadata"]["name"]): obj for obj in objects}
         return self
 
-    def budget(self, name="db", **spec):
-        return self.plus(budget(name, **spec))
+    def budget(self, name="db", annotations=None, **spec):
+        annotations = {f"scalegate.io/{key}": value for key, value in (annotations or {}).items()}
+        return self.plus(prod_budget(name=name, annotations=annotations, **spec))
 
     def pod(self, name, **state):
         return self.plus(pod(name, **state))

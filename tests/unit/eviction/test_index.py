@@ -11,13 +11,13 @@ from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.records import Claim, Pod, Zone
 from scalegate.decisions.eviction.status import statuses
 from scalegate.decisions.eviction.verdict import Eviction
-from tests.unit.eviction.scenario import NOW, PARTITIONS, budget, pod, statefulset, zones
+from tests.unit.eviction.scenario import NOW, PARTITIONS, pod, prod_budget, statefulset, zones
 
 BUDGETS = [
-    budget(maxUnavailable=2),
-    budget(maxUnavailablePercentage=50),
-    budget(podNamePartitionRegex=PARTITIONS),
-    budget(podNamePartitionRegex=PARTITIONS, maxUnavailable=2, crossZoneEvictionDelay="1m"),
+    prod_budget(maxUnavailable=2),
+    prod_budget(maxUnavailablePercentage=50),
+    prod_budget(podNamePartitionRegex=PARTITIONS),
+    prod_budget(podNamePartitionRegex=PARTITIONS, maxUnavailable=2, crossZoneEvictionDelay="1m"),
 ]
 
 

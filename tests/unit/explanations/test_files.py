@@ -12,12 +12,14 @@ from scalegate.cli.explain.files import explain_files
 from scalegate.cli.explain.rendering import RenderError, render
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.explanations.scheduler import spread
-from tests.unit.kinds.cases import EXAMPLES, NOW, manifest
-from tests.unit.kinds.test_expander import expander
-from tests.unit.kinds.test_fleets import autoscaler, between, chain, counter, cron, service, wasm
-from tests.unit.kinds.test_rules import CASES, ODD_VALUES, slots
-from tests.unit.kinds.test_scaler import scaler
-from tests.unit.kinds.test_scheduler import operation, scheduler, up
+from tests.objects.expander import expander
+from tests.objects.fleets import autoscaler, between, chain, counter, cron, service, wasm
+from tests.objects.manifests import manifest
+from tests.objects.oddities import ODD_VALUES, slots
+from tests.objects.scaler import scaler
+from tests.objects.scheduler import operation, scheduler, up
+from tests.unit.kinds.cases import EXAMPLES, NOW
+from tests.unit.kinds.cases.every import CASES
 
 STATUS = EXAMPLES / "scheduler" / "cluster-autoscaler-status.yaml"
 

@@ -1,7 +1,6 @@
 """What holds for the rules of every kind."""
 
 import copy
-import importlib
 import random
 import re
 from pathlib import Path
@@ -13,29 +12,11 @@ from scalegate.decisions.admission.pipeline import Options, admit
 from scalegate.decisions.admission.rules import KINDS, all_rules, kind_of
 from scalegate.manifests.crds import bundled
 from scalegate.manifests.documents import read
+from tests.objects.oddities import ODD_VALUES, slots
 from tests.unit.kinds import reference
-from tests.unit.kinds.cases import CONTEXT, EXAMPLES, Case, Update, findings, manifest
+from tests.unit.kinds.cases import CONTEXT, EXAMPLES, Update, findings
+from tests.unit.kinds.cases.every import CASES, samples
 
-
-def own_findings(obj):
-    return lambda: kind_of(obj).findings(obj, None, CONTEXT)
-
-
-CASES = [
-    Case(
-        "rules/not-run",
-        own_findings(manifest("Scaler", [])),
-        own_findings(manifest("Scaler", {})),
-        "",
-        "wrong type",
-    ),
-    *(
-        case
-        for path in sorted(Path(__file__).parent.glob("test_*.py"))
-        if path != Path(__file__)
-        for case in getattr(importlib.import_module(f"{__package__}.{path.stem}"), "CASES", ())
-    ),
-]
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.rule)
 each_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=lambda kind: kind.name)
 
@@ -89,21 +70,6 @@ def test_the_bad_example_is_refused_for_the_reasons_in_its_comments(kind):
     assert "error" in [finding.severity for finding in found]
 
 
-def samples():
-    for case in CASES:
-        if isinstance(case.bad, dict):
-            yield case.bad
-        elif isinstance(case.bad, list | Update):
-            yield from case.bad
-
-
-def slots(value):
-    """Every place in an object, as its container and its key."""
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
-        yield value, key
-        yield from slots(value[key])
-
-
 def test_any_field_may_be_null_or_left_out_and_the_rules_still_run():
     for obj in copy.deepcopy([obj for obj in samples() if kind_of(obj)]):
         kind = kind_of(obj)
@@ -113,28 +79,6 @@ def test_any_field_may_be_null_or_left_out_and_the_rules_still_run():
             del fields[name]
             assert "rules/not-run" not in [each.rule for each in with_null + kind.findings(obj, obj, CONTEXT)]
             fields[name] = value
-
-
-ODD_VALUES = [
-    None,
-    "",
-    " ",
-    "x",
-    "\x1b\n",
-    "0",
-    0,
-    -1,
-    1.5,
-    1e308,
-    2**63,
-    -(10**30),
-    True,
-    [],
-    [None],
-    [[]],
-    {},
-    {"": {}},
-]
 
 
 def test_any_value_in_any_place_gets_a_verdict_in_printable_words():

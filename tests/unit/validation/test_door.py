@@ -12,10 +12,11 @@ from scalegate.decisions.admission.rules import kind_of
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.timers import Timers
-from tests.unit.kinds import test_autoscaler, test_fleets
-from tests.unit.kinds.test_rules import ODD_VALUES, samples, slots
-from tests.unit.kinds.test_scaler import scaler
-from tests.unit.kinds.test_zpdb import GROUP, PARTITION, budget, zones
+from tests.objects import autoscaler, fleets
+from tests.objects.oddities import ODD_VALUES, slots
+from tests.objects.scaler import scaler
+from tests.objects.zpdb import GROUP, PARTITION, budget, zones
+from tests.unit.kinds.cases.every import samples
 from tests.unit.validation.door import PATH, review, scale, serving
 
 BAD_BUDGET = budget("(", maxUnavailable=0)
@@ -98,7 +99,7 @@ async def test_only_new_faults_refuse_an_update_even_while_the_object_terminates
 @pytest.mark.parametrize(("count", "counted"), [(50, False), (51, True)])
 async def test_fifty_findings_are_listed_and_the_rest_counted(count, counted):
     async with serving() as door:
-        response = await door.ask(test_autoscaler.cpu_sets(list(range(-count, 0))))
+        response = await door.ask(autoscaler.cpu_sets(list(range(-count, 0))))
     causes = response["status"]["details"]["causes"]
     assert len(causes) == 50
     assert (
@@ -137,7 +138,7 @@ async def test_the_operator_can_turn_errors_down(names, refused):
 
 async def test_tier_templates_are_checked_once_they_are_listed():
     async with serving(tier_templates=["small"]) as door:
-        assert 'use "small"' in (await door.ask(test_autoscaler.autoscaler()))["status"]["message"]
+        assert 'use "small"' in (await door.ask(autoscaler.autoscaler()))["status"]["message"]
 
 
 async def test_a_kind_that_is_switched_off_passes_and_is_not_watched():
@@ -206,7 +207,7 @@ async def test_a_status_write_is_never_refused():
     assert [warning.split(":")[0] for warning in warnings] == ["status.replicas", "status.state"]
 
 
-@pytest.mark.parametrize("make", [test_autoscaler.autoscaler, test_fleets.autoscaler])
+@pytest.mark.parametrize("make", [autoscaler.autoscaler, fleets.autoscaler])
 async def test_a_rival_is_known_from_the_watch_for_as_long_as_it_exists(make):
     first, second = make(name="first", namespace="default"), make(name="second", namespace="default")
     cluster = Snapshot([first])
@@ -231,7 +232,7 @@ async def test_a_budget_is_compared_with_its_namespace_and_not_with_its_stored_s
 
 async def test_neighbours_that_cannot_be_learnt_refuse_nothing():
     async with serving(Unreachable(), budgets=Unreachable()) as door:
-        assert await door.warnings(budget()) == await door.warnings(test_fleets.autoscaler()) == []
+        assert await door.warnings(budget()) == await door.warnings(fleets.autoscaler()) == []
 
 
 async def test_any_review_gets_a_verdict_or_a_400():

@@ -8,8 +8,8 @@ import pytest
 from scalegate.server.bodies import MAX_BODY
 from scalegate.server.validation.door import INLINE_BYTES
 from scalegate.server.validation.verdicts import QUICK_BYTES
-from tests.unit.kinds.test_expander import expander
-from tests.unit.kinds.test_zpdb import budget
+from tests.objects.expander import expander
+from tests.objects.zpdb import budget
 from tests.unit.validation.door import PATH, review, serving
 
 

@@ -1,4 +1,5 @@
-from tests.unit.kinds.cases import Case, Update, manifest
+from tests.objects.manifests import manifest
+from tests.unit.kinds.cases import Case, Update
 
 
 def instance(group, machine=None):

@@ -1,4 +1,4 @@
-"""The vocabulary of the rule tests. Each kind's file lists CASES, and test_rules.py runs them all."""
+"""The vocabulary of the rule tests. Each kind's file here lists CASES, and every.py gathers them."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -7,10 +7,9 @@ from typing import NamedTuple
 from scalegate.decisions.admission.across import across
 from scalegate.decisions.admission.pipeline import admit
 from scalegate.decisions.admission.rule import Context
-from scalegate.decisions.admission.rules import KINDS
 from scalegate.manifests.crds import bundled
 
-ROOT = Path(__file__).resolve().parents[3]
+ROOT = Path(__file__).resolve().parents[4]
 EXAMPLES = ROOT / "examples"
 NOW = datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
 CONTEXT = Context(NOW, tier_templates=frozenset({"standard", "large"}))
@@ -29,16 +28,6 @@ class Case(NamedTuple):
 class Update(NamedTuple):
     old: dict
     new: dict
-
-
-def manifest(kind, spec, name="sample", status=None, **metadata):
-    [known] = [each for each in KINDS.values() if kind in (each.name, each.module_name)]
-    obj = {
-        "apiVersion": f"{known.group}/{known.version}",
-        "kind": known.name,
-        "metadata": {"name": name, **metadata},
-    }
-    return obj | {key: value for key, value in (("spec", spec), ("status", status)) if value is not None}
 
 
 def findings(situation):
