@@ -11,6 +11,8 @@ from typing import Any, TextIO
 import orjson
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, disable_created_metrics
 
+from scalegate.server.staleness import WatchStaleness
+
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
 
@@ -23,6 +25,8 @@ class Telemetry(logging.Handler):
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
+        self.staleness = WatchStaleness()
+        self.registry.register(self.staleness)
         decisions = Counter(
             "scalegate_decisions", "Answers given.", ["door", "outcome", "reason"], registry=self.registry
         )

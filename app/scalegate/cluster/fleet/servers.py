@@ -25,7 +25,7 @@ class GameServers:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._users: Counter[str] = Counter()
-        self._mirrors: dict[str, Mirror[Member]] = {}
+        self.mirrors: dict[str, Mirror[Member]] = {}
         self._watches = Supervisor()
         self._removable: dict[Key, dict[str, GameServer]] = {}
         """By Fleet. An answer sorts only these, however many servers are in use."""
@@ -38,25 +38,25 @@ class GameServers:
         self._users[namespace] += change
         if not self._users[namespace]:
             del self._users[namespace]
-            self._watches.stop(dropped := self._mirrors.pop(namespace))
+            self._watches.stop(dropped := self.mirrors.pop(namespace))
             for key, member in dropped.items.items():
                 self._index(key, member, None)
-        elif namespace not in self._mirrors:
+        elif namespace not in self.mirrors:
 
             def changed(key: Key, old: Member | None, new: Member | None) -> None:
-                if self._mirrors.get(namespace) is mirror:  # a dropped one may run on for a moment
+                if self.mirrors.get(namespace) is mirror:  # a dropped one may run on for a moment
                     self._index(key, old, new)
 
             mirror = Mirror(self._source, GAME_SERVERS, _slim, namespace=namespace, on_change=changed)
-            self._mirrors[namespace] = mirror
+            self.mirrors[namespace] = mirror
             self._watches.start(mirror)
 
     def known(self, namespace: str) -> bool:
-        return namespace in self._mirrors and self._mirrors[namespace].fresh
+        return namespace in self.mirrors and self.mirrors[namespace].fresh
 
     async def wait_until_listed(self, namespace: str) -> None:
         """Briefly, for a policy that has only just been created."""
-        if (mirror := self._mirrors.get(namespace)) and not mirror.synced:
+        if (mirror := self.mirrors.get(namespace)) and not mirror.synced:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(mirror.listed.wait(), FIRST_LIST_SECONDS)
 

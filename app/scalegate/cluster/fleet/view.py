@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scalegate.cluster.fleet.servers import GameServers
 from scalegate.cluster.mirror import Key, Mirror
@@ -76,6 +76,9 @@ class FleetView:
     @property
     def fresh(self) -> bool:
         return self.policies.fresh and self.fleets.fresh
+
+    def mirrors(self) -> list[Mirror[Any]]:
+        return [self.policies, self.fleets, *self.servers.mirrors.values()]
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:

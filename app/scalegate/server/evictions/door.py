@@ -53,6 +53,7 @@ class EvictionDoor:
         self._exempt = (*settings.delete_exempt_user, _CONTROLLER + "namespace-controller")
         self._admitting: set[asyncio.Task[Verdict]] = set()
         telemetry.registry.register(BudgetMetrics(self.budgets))
+        telemetry.staleness.include(self.budgets.mirrors)
         self.router = APIRouter()
         self.router.add_route("/admission/pod-eviction", self._answer, methods=["POST"])
 

@@ -1,4 +1,4 @@
-"""Gauges about budgets and watches, worked out when Prometheus asks."""
+"""Gauges about budgets, worked out when Prometheus asks."""
 
 import time
 from collections.abc import Iterator
@@ -32,9 +32,4 @@ class BudgetMetrics(Collector):
         claims = gauge("claims", "Pods with a live claim.", "namespace")
         for namespace, guard in self._budgets.guards.items():
             claims.add_metric([namespace], live_claims(guard.ledger, time.time()))
-
-        staleness = gauge("watch_staleness_seconds", "The longest silence of a watch.", "resource")
-        by_staleness = sorted(self._budgets.mirrors(), key=lambda mirror: mirror.staleness)
-        for resource, seconds in {m.resource.plural: m.staleness for m in by_staleness}.items():
-            staleness.add_metric([resource], seconds)
-        yield from (allowed, unavailable, invalid, claims, staleness)
+        yield from (allowed, unavailable, invalid, claims)

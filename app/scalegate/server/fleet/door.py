@@ -59,6 +59,7 @@ class FleetDoor:
         )
         self._metrics = FleetMetrics(self._view)
         telemetry.registry.register(self._metrics)
+        telemetry.staleness.include(self._view.mirrors)
         self.router = APIRouter()
         for path in ("/fleet/{policy}", "/scale"):
             self.router.add_route(path, self._scale, methods=["POST"])
