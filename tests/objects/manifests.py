@@ -4,7 +4,7 @@ from scalegate.decisions.admission.rules import KINDS
 
 
 def manifest(kind, spec, name="sample", status=None, **metadata):
-    [known] = [each for each in KINDS.values() if kind in (each.name, each.module_name)]
+    [known] = [each for each in KINDS.values() if kind in (each.name, each.module_name, each.short_name)]
     obj = {
         "apiVersion": f"{known.group}/{known.version}",
         "kind": known.name,

@@ -37,7 +37,7 @@ class Neighbours:
         self._mirrors = [
             Mirror(source, resource_of(kind), kind.target, on_change=partial(self._retarget, kind))
             for kind in kinds
-            if kind.steers
+            if kind.rules.scale_target
         ]
 
     def ready(self) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from scalegate.decisions.admission.rules import zpdb
+from scalegate.decisions.admission.rules.zpdb import budget as zpdb
 from tests.objects.zpdb import budget, zones
 from tests.unit.kinds.cases import findings, rules
 from tests.unit.kinds.cases.zpdb import REGEX

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from pydantic import ValidationError
 
 from scalegate.decisions.admission.findings import Finding
-from scalegate.decisions.admission.rule import Context, Problem, judge, rule
-from scalegate.decisions.admission.rules import BUDGET, Kind, kind_of, zpdb
-from scalegate.decisions.admission.rules.selections import Selection, Uncovered
+from scalegate.decisions.admission.rule import Context, Problem, declare_parts, rule, run_rules
+from scalegate.decisions.admission.rules import BUDGET, Kind, kind_of
+from scalegate.decisions.admission.rules.zpdb import budget as zpdb
+from scalegate.decisions.admission.rules.zpdb.selections import Selection, Uncovered
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.selectors import Selector
 from scalegate.decisions.text import quoted
@@ -30,12 +31,16 @@ class Rivalry(NamedTuple):
     rival: str
 
 
+declare_parts(__name__, [Rivalry])
+
+
 @rule("rivals/same-target", "warning")
 def a_target_has_one_autoscaler(rivalry: Rivalry) -> Iterator[Problem]:
     """Across objects: a Fleet has one FleetAutoscaler, and a target has one Autoscaler in `AUTO` mode."""
     kind, target, rival = rivalry
+    assert kind.rules.scale_target
     yield Problem(
-        ("spec", kind.module.TARGET_FIELD),
+        ("spec", kind.rules.scale_target.field),
         f"the {kind.name} {quoted(rival)} also scales {quoted(target)}, and they will fight; keep one",
     )
 
@@ -45,7 +50,7 @@ def rival_findings(
 ) -> list[Finding]:
     """`steering` names the objects of this kind that have this target, perhaps with `name` among them."""
     rival = next((other for other in steering if other != name), None)
-    return list(judge([((), Rivalry(kind, target, rival))], context)) if rival else []
+    return list(run_rules([((), Rivalry(kind, target, rival))], context)) if rival else []
 
 
 def budget_findings(budget: Json, ledger: "Ledger", context: Context) -> list[Finding]:
@@ -75,13 +80,13 @@ def _selection_findings(
         spec = zpdb.Spec.model_validate(budget["spec"])
     except ValidationError:  # the schema reports it
         return []
-    return list(judge([(("spec",), Selection(spec, zones, pods, shared))], context))
+    return list(run_rules([(("spec",), Selection(spec, zones, pods, shared))], context))
 
 
 def coverage_findings(namespace: str, covered: bool | None, context: Context) -> list[Finding]:
     if covered is not False:
         return []
-    return list(judge([(("metadata", "namespace"), Uncovered(namespace))], context))
+    return list(run_rules([(("metadata", "namespace"), Uncovered(namespace))], context))
 
 
 def across(objects: Sequence[Json], context: Context) -> Iterator[tuple[int, Finding]]:

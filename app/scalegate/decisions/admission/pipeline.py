@@ -127,7 +127,7 @@ def turned_down(findings: Iterable[Finding], obj: Json, options: Options) -> lis
 def warn_only(names: Iterable[str], more_kinds: Iterable[str] = ()) -> frozenset[str]:
     """The operator's choice of rule ids, families, kinds or `all`. The family `schema` takes CEL with it."""
     chosen = {name.lower() for name in names}
-    kinds = {kind.module_name: kind.name.lower() for kind in KINDS.values()}
+    kinds = {kind.short_name or kind.name.lower(): kind.name.lower() for kind in KINDS.values()}
     known = {"all", "schema", *kinds, *kinds.values(), *map(str.lower, more_kinds)}
     if not chosen <= known:
         rules = [*STAGE_RULES, *all_rules()]

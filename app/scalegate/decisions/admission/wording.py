@@ -1,10 +1,13 @@
-"""Phrases that the messages of the schema and CEL stages share."""
+"""Finding and naming offenders, for the messages of every stage."""
 
 import difflib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from typing import TypeVar
 
 from scalegate.decisions.text import quoted
+
+At = TypeVar("At")
 
 
 def shown(value: object) -> str:
@@ -27,3 +30,11 @@ def advice(word: str, choices: Collection[str]) -> str:
     if match := closest(word, choices):
         return f"did you mean {quoted(match)}?"
     return f"use one of {', '.join(choices)}" if len(choices) > 1 else f"use {', '.join(choices)}"
+
+
+def repeats(names: Iterable[tuple[At, str]]) -> Iterator[tuple[At, At, str]]:
+    """Each name that was seen before: its place, the place of the first, and the name."""
+    places: dict[str, At] = {}
+    for at, name in names:
+        if (first := places.setdefault(name, at)) != at:
+            yield at, first, name

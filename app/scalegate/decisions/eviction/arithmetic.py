@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from scalegate.decisions.admission.rules.zpdb import UNHEALTHY_POLICY
+from scalegate.decisions.admission.rules.zpdb.budget import UNHEALTHY_POLICY
 from scalegate.decisions.eviction.group import EVERYWHERE, MAX_REPLICAS, Group
 from scalegate.decisions.eviction.records import Pod, Zone
 from scalegate.decisions.eviction.verdict import Reason, Verdict

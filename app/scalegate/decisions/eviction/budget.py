@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from scalegate.decisions.admission.rules import zpdb
+from scalegate.decisions.admission.rules.zpdb import budget as zpdb
 from scalegate.decisions.eviction.records import Zone
 from scalegate.decisions.kube.durations import SECOND, parse_duration
 from scalegate.decisions.kube.objects import Json, dig

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from scalegate.decisions.admission.rules.scheduling import Operand, Operation, Policy, Rules, Spec
-from scalegate.decisions.admission.rules.wording import listed
 from scalegate.decisions.explanations.nodegroups import NodeGroup
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.tables import columns
-from scalegate.decisions.text import counted
+from scalegate.decisions.text import counted, listed
 
 OWNER_LABEL = "kubestitute.quortex.io/scheduler"
 OPERATORS: dict[str, tuple[str, Callable[[int, int], int]]] = {

@@ -4,12 +4,20 @@ import importlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from types import ModuleType
 
 from pydantic import ValidationError
 
 from scalegate.decisions.admission.findings import Finding
-from scalegate.decisions.admission.rule import RULES, Context, Problem, Rule, judge, rule
+from scalegate.decisions.admission.rule import (
+    Context,
+    KindRules,
+    Problem,
+    Rule,
+    declare_parts,
+    loaded_rules,
+    rule,
+    run_rules,
+)
 from scalegate.decisions.admission.wording import advice
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.kube.objects import Json
@@ -18,38 +26,35 @@ from scalegate.decisions.text import quoted
 
 @dataclass(frozen=True)
 class Kind:
-    """A kind that has rules. Its module defines `parts(obj, old)`, and may define `defaults` and `target`."""
+    """A kind that has rules."""
 
     group: str
     version: str
     name: str
     plural: str
     module_name: str
+    """The module or package, in this one, that declares its `RULES`."""
+    short_name: str = ""
+    """Another name for it in `--warn-only`."""
 
     @cached_property
-    def module(self) -> ModuleType:
-        return importlib.import_module(f"{__name__}.{self.module_name}")
-
-    def defaults(self, obj: Json) -> Json:
-        """The object as its owner's mutating webhook hands it to the schema. `obj` is left as it is."""
-        mutate = getattr(self.module, "defaults", None)
-        return mutate(obj) if mutate else obj
+    def rules(self) -> KindRules:
+        declared: KindRules = importlib.import_module(f"{__name__}.{self.module_name}").RULES
+        return declared
 
     def findings(self, obj: Json, old: Json | None, context: Context) -> list[Finding]:
         """Every fault of `obj`, new or not. Only the rules about a change look at `old`."""
         try:
-            return list(judge(self.module.parts(obj, old), context))
+            return list(run_rules(self.rules.parts(obj, old), context))
         except ValidationError as error:
-            return list(judge([((), error)], context))
+            return list(run_rules([((), error)], context))
 
-    @property
-    def steers(self) -> bool:
-        """Whether objects of this kind scale a target, and so can be rivals."""
-        return hasattr(self.module, "target")
+    def defaults(self, obj: Json) -> Json:
+        return self.rules.defaults(obj)
 
     def target(self, obj: Json) -> str | None:
-        """What the object scales, such as `Fleet arena`, or None if it scales nothing."""
-        return self.module.target(obj) if self.steers else None
+        """What the object scales, such as `Fleet/arena`, or None if it scales nothing."""
+        return self.rules.scale_target.read(obj) if self.rules.scale_target else None
 
 
 _KUBESTITUTE = "core.kubestitute.quortex.io"
@@ -61,6 +66,7 @@ BUDGET = Kind(
     "ZoneAwarePodDisruptionBudget",
     "zoneawarepoddisruptionbudgets",
     "zpdb",
+    "zpdb",
 )
 KINDS = {
     (kind.group, kind.name): kind
@@ -69,7 +75,9 @@ KINDS = {
         Kind("autoscaling.pingcap.com", "v1alpha1", "Autoscaler", "autoscalers", "autoscaler"),
         Kind(_KUBESTITUTE, "v1alpha1", "Scheduler", "schedulers", "scheduler"),
         Kind(_KUBESTITUTE, "v1alpha1", "Instance", "instances", "instance"),
-        Kind(_KUBESTITUTE, "v1alpha1", "PriorityExpander", "priorityexpanders", "expander"),
+        Kind(
+            _KUBESTITUTE, "v1alpha1", "PriorityExpander", "priorityexpanders", "priorityexpander", "expander"
+        ),
         Kind("autoscaling.agones.dev", "v1", "FleetAutoscaler", "fleetautoscalers", "fleetautoscaler"),
         Kind("scalegate.io", "v1alpha1", "FleetPolicy", "fleetpolicies", "fleetpolicy"),
         BUDGET,
@@ -100,7 +108,10 @@ def all_rules() -> dict[str, Rule]:
     """The rules of every kind, by id."""
     for name in (*(f".{kind.module_name}" for kind in KINDS.values()), "..across"):
         importlib.import_module(name, __name__)
-    return RULES
+    return loaded_rules()
+
+
+declare_parts(__name__, [ValidationError])
 
 
 @rule("rules/not-run", "warning")

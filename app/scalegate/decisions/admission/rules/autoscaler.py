@@ -3,16 +3,14 @@
 import itertools
 from collections.abc import Iterator
 
-from scalegate.decisions.admission.rule import Context, Part, Problem, rule
-from scalegate.decisions.admission.rules.wording import listed, repeats
+from scalegate.decisions.admission.rule import Context, KindRules, Parts, Problem, ScaleTarget, rule
+from scalegate.decisions.admission.wording import repeats
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.paths import Steps
 from scalegate.decisions.kube.quantities import parse_quantity, spell
 from scalegate.decisions.specs.model import Model
 from scalegate.decisions.specs.tiers import MAX_TIERS, Dimension, Range, Resource, Tiers, TierSet
-from scalegate.decisions.text import quoted
-
-TARGET_FIELD = "targetRef"
+from scalegate.decisions.text import listed, quoted
 
 
 class MetricResource(Model):
@@ -33,7 +31,7 @@ class Spec(Model):
     tiers: Tiers = Tiers()
 
 
-def parts(obj: Json, old: Json | None) -> Iterator[Part]:
+def parts(obj: Json, old: Json | None) -> Parts[Spec | Tiers | TierSet | Dimension | Resource | Range]:
     spec = Spec.model_validate(obj.get("spec"))
     yield ("spec",), spec
     yield ("spec", "tiers"), spec.tiers
@@ -56,6 +54,9 @@ def target(obj: Json) -> str | None:
         return None
     group = str(reference.get("apiVersion")).rpartition("/")[0]
     return f"{reference.get('kind')}.{group}".removesuffix(".") + f"/{reference['name']}"
+
+
+RULES = KindRules(parts, scale_target=ScaleTarget("targetRef", target))
 
 
 @rule("autoscaler/quantity")

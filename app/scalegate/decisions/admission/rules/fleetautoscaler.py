@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from scalegate.decisions.admission.rule import Part, Problem, rule
-from scalegate.decisions.admission.rules.policies import MAX_INT32, Policy, policy_parts
+from scalegate.decisions.admission.rule import KindRules, Parts, Problem, ScaleTarget, rule
+from scalegate.decisions.admission.rules import endpoints, policies, schedules
+from scalegate.decisions.admission.rules.policies import MAX_INT32, Policy, PolicyPart, policy_parts
 from scalegate.decisions.admission.rules.schedules import Between, Ending
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.specs.model import Model
 
-TARGET_FIELD = "fleetName"
 SYNC_SECONDS = 30
 _FILLED_IN = {"counter": "key", "list": "key", "service": "namespace"}
 """Required fields that Agones's round trip through its Go types writes as "", so the schema passes them."""
@@ -59,7 +59,7 @@ def _round_trip(value: Any, name: str) -> Any:
     return _with_default(fields, _FILLED_IN[name], "") if name in _FILLED_IN else fields
 
 
-def parts(obj: Json, old: Json | None) -> Iterator[Part]:
+def parts(obj: Json, old: Json | None) -> Parts[PolicyPart | Ending | Interval]:
     spec = Spec.model_validate(obj.get("spec"))
     stored_ends = None
     for at, part in policy_parts(("spec", "policy"), spec.policy):
@@ -80,6 +80,14 @@ def _ends(obj: Json | None) -> set[object]:
 def target(obj: Json) -> str | None:
     fleet = dig(obj, "spec", "fleetName")
     return f"Fleet/{fleet}" if fleet else None
+
+
+RULES = KindRules(
+    parts,
+    modules=(policies, endpoints, schedules),
+    defaults=defaults,
+    scale_target=ScaleTarget("fleetName", target),
+)
 
 
 @rule("fleetautoscaler/sync-seconds")

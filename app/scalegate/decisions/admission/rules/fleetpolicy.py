@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from scalegate.decisions.admission.rule import Part, Problem, rule
-from scalegate.decisions.admission.rules.policies import Policy, policy_parts
+from scalegate.decisions.admission.rule import KindRules, Parts, Problem, rule
+from scalegate.decisions.admission.rules import endpoints, policies, schedules
+from scalegate.decisions.admission.rules.policies import Policy, PolicyPart, policy_parts
 from scalegate.decisions.admission.rules.schedules import Between, Ending
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.specs.model import Model
@@ -27,7 +28,7 @@ class Spec(Model):
     behavior: Behavior = Behavior()
 
 
-def parts(obj: Json, old: Json | None) -> Iterator[Part]:
+def parts(obj: Json, old: Json | None) -> Parts[PolicyPart | Ending | Spec | Direction]:
     spec = Spec.model_validate(obj.get("spec"))
     for index, policy in enumerate(spec.policies):
         for at, part in policy_parts(("spec", "policies", index), policy):
@@ -43,6 +44,9 @@ def _can_rest(policy: Policy) -> bool:
     if policy.entries:
         return all(map(_can_rest, policy.entries))
     return policy.type == "Schedule" and not (policy.schedule and policy.schedule.always_active)
+
+
+RULES = KindRules(parts, modules=(policies, endpoints, schedules))
 
 
 @rule("fleetpolicy/min-above-max")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from scalegate.decisions.admission.rule import Part, Problem, rule
+from scalegate.decisions.admission.rule import KindRules, Parts, Problem, rule
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
@@ -32,7 +32,7 @@ class Update(NamedTuple):
     new: Instance
 
 
-def parts(obj: Json, old: Json | None) -> Iterator[Part]:
+def parts(obj: Json, old: Json | None) -> Parts[Spec | Update]:
     instance = Instance.model_validate(obj)
     yield ("spec",), instance.spec
     if old is not None:
@@ -46,6 +46,9 @@ def group_name_fault(name: str) -> str | None:
     if len(name) > MAX_GROUP_NAME:
         return f"has {len(name)} characters; an Auto Scaling group's name has at most {MAX_GROUP_NAME}"
     return None
+
+
+RULES = KindRules(parts)
 
 
 @rule("instance/group-name")

@@ -9,10 +9,10 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from scalegate.decisions.admission.rule import Part, Problem, rule
+from scalegate.decisions.admission.rule import Parts, Problem, rule
 from scalegate.decisions.admission.rules.endpoints import Endpoint, Wasm
 from scalegate.decisions.admission.rules.schedules import ActivePeriod, Between
-from scalegate.decisions.admission.rules.wording import repeats
+from scalegate.decisions.admission.wording import repeats
 from scalegate.decisions.kube.paths import Steps
 from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
@@ -79,7 +79,10 @@ class Policy(Model):
         return self.type == "Buffer" or any(entry.always_answers for entry in self.entries)
 
 
-def policy_parts(at: Steps, policy: Policy) -> Iterator[Part]:
+PolicyPart = Policy | Buffer | Capacity | Endpoint | Wasm | ActivePeriod | Between
+
+
+def policy_parts(at: Steps, policy: Policy) -> Parts[PolicyPart]:
     yield at, policy
     if not (name := BLOCKS.get(policy.type)):
         return

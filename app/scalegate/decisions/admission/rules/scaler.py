@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import Field, ValidationError
 
 from scalegate.decisions.admission.findings import Finding
-from scalegate.decisions.admission.rule import Context, Part, Problem, judge, rule
+from scalegate.decisions.admission.rule import Context, KindRules, Parts, Problem, rule, run_rules
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.kube.paths import Key
 from scalegate.decisions.specs.model import Model
@@ -66,7 +66,7 @@ class Unread(NamedTuple):
     cause: str
 
 
-def parts(obj: Json, old: Json | None) -> Iterator[Part]:
+def parts(obj: Json, old: Json | None) -> Parts[Scaler | Update]:
     scaler = Scaler.model_validate(obj)
     yield (), scaler
     if old is not None:
@@ -81,7 +81,10 @@ def resize_findings(parent: Json | str, before: int, after: int, context: Contex
             part = Update(
                 *(Scaler.model_validate(parent | {"spec": {"replicas": count}}) for count in (before, after))
             )
-    return list(judge([((), part)], context))
+    return list(run_rules([((), part)], context))
+
+
+RULES = KindRules(parts, other_parts=(Unread,))
 
 
 @rule("scaler/resize-in-progress")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scalegate.decisions.admission.rule import Part, Problem, rule
+from scalegate.decisions.admission.rule import KindRules, Parts, Problem, rule
 from scalegate.decisions.admission.rules.instance import group_name_fault
 from scalegate.decisions.admission.rules.scheduling import (
     Groups,
@@ -13,7 +13,7 @@ from scalegate.decisions.admission.rules.scheduling import (
     Rules,
     Spec,
 )
-from scalegate.decisions.admission.rules.wording import repeats
+from scalegate.decisions.admission.wording import repeats
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.kube.paths import Steps
 from scalegate.decisions.specs.model import Model
@@ -26,7 +26,9 @@ class Metadata(Model):
     name: str = ""
 
 
-def parts(obj: Json, old: Json | None) -> Iterator[Part]:
+def parts(
+    obj: Json, old: Json | None
+) -> Parts[Metadata | Spec | Groups | Rules | Policy | Replicas | Operation | Operand]:
     spec = Spec.model_validate(obj.get("spec"))
     yield ("metadata",), Metadata.model_validate(obj.get("metadata"))
     for part in (spec, spec.targets, spec.fallbacks):
@@ -42,10 +44,13 @@ def parts(obj: Json, old: Json | None) -> Iterator[Part]:
                     yield from _with_operands((*at, "replicas", "operation"), policy.replicas.operation)
 
 
-def _with_operands(at: Steps, operation: Operation) -> Iterator[Part]:
+def _with_operands(at: Steps, operation: Operation) -> Parts[Operation | Operand]:
     yield at, operation
     yield (*at, "leftOperand"), operation.left_operand
     yield (*at, "rightOperand"), operation.right_operand
+
+
+RULES = KindRules(parts)
 
 
 @rule("scheduler/no-trigger")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from scalegate.decisions.admission.rule import Part, Problem, rule
+from scalegate.decisions.admission.rule import KindRules, Parts, Problem, rule
 from scalegate.decisions.admission.rules.priorities import PrioritiesError, read_priorities
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.kube.templates.lexer import TemplateError
@@ -22,9 +22,12 @@ class Oversized(NamedTuple):
     length: int
 
 
-def parts(obj: Json, old: Json | None) -> Iterator[Part]:
+def parts(obj: Json, old: Json | None) -> Parts[Spec | Oversized]:
     spec = Spec.model_validate(obj.get("spec"))
     yield ("spec",), spec if len(spec.template) <= MAX_TEMPLATE else Oversized(len(spec.template))
+
+
+RULES = KindRules(parts)
 
 
 @rule("priorityexpander/empty")

@@ -7,8 +7,7 @@ from functools import cached_property
 from pydantic import Field, ValidationError
 
 from scalegate.decisions.admission.findings import Finding
-from scalegate.decisions.admission.rule import Context, Part, Problem, judge, rule
-from scalegate.decisions.admission.rules.wording import listed
+from scalegate.decisions.admission.rule import Context, Parts, Problem, rule, run_rules
 from scalegate.decisions.admission.schema.metadata import metadata_faults
 from scalegate.decisions.admission.wording import closest
 from scalegate.decisions.kube.durations import parse_duration
@@ -17,7 +16,7 @@ from scalegate.decisions.kube.parsing import attempt
 from scalegate.decisions.kube.paths import Key
 from scalegate.decisions.kube.patterns import Pattern, compile_pattern
 from scalegate.decisions.specs.model import Model
-from scalegate.decisions.text import quoted
+from scalegate.decisions.text import listed, quoted
 
 MODE, GUARD_DELETES = "scalegate.io/mode", "scalegate.io/guard-deletes"
 UNHEALTHY_POLICY = "scalegate.io/unhealthy-pod-eviction-policy"
@@ -63,7 +62,7 @@ class Metadata(Model):
     annotations: dict[str, str | None] = Field(default_factory=dict)
 
 
-def parts(obj: Json, old: Json | None) -> Iterator[Part]:
+def parts(obj: Json, old: Json | None) -> Parts[Metadata | Spec | Selector]:
     spec = Spec.model_validate(obj.get("spec"))
     yield ("metadata", "annotations"), Metadata.model_validate(obj.get("metadata"))
     yield ("spec",), spec
@@ -74,7 +73,9 @@ def errors(budget: Json) -> list[Finding]:
     """Why a stored budget cannot be enforced, if it cannot."""
     timeless = Context(datetime.fromtimestamp(0, UTC))
     try:
-        return [finding for finding in judge(parts(budget, None), timeless) if finding.severity == "error"]
+        return [
+            finding for finding in run_rules(parts(budget, None), timeless) if finding.severity == "error"
+        ]
     except ValidationError as error:
         fault = error.errors()[0]
         return [Finding("schema/type", "error", ("spec", *fault["loc"]), fault["msg"])]

@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from scalegate.decisions.admission.rule import Problem, rule
-from scalegate.decisions.admission.rules.wording import listed
-from scalegate.decisions.admission.rules.zpdb import REGEX, Spec
-from scalegate.decisions.text import quoted
+from scalegate.decisions.admission.rules.zpdb.budget import REGEX, Spec
+from scalegate.decisions.text import listed, quoted
 
 
 class Selection(NamedTuple):

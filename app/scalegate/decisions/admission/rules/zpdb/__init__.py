@@ -1,0 +1,8 @@
+"""The rules of a ZoneAwarePodDisruptionBudget: by itself, and among its neighbours."""
+
+from scalegate.decisions.admission.rule import KindRules
+from scalegate.decisions.admission.rules.zpdb import budget, selections
+
+RULES = KindRules(
+    budget.parts, other_parts=(selections.Selection, selections.Uncovered), modules=(selections,)
+)
