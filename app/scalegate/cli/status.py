@@ -14,6 +14,7 @@ from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.decisions.eviction.arithmetic import NAMED
 from scalegate.decisions.eviction.status import BudgetStatus
 from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.tables import columns
 from scalegate.decisions.text import printable
 
 HEADER = ("NAMESPACE", "BUDGET", "MODE", "ZONE", "READY", "UNAVAILABLE", "CLAIMED", "MAY GO")
@@ -75,8 +76,7 @@ def _table(statuses: Sequence[BudgetStatus]) -> Iterator[str]:
             (*budget, z.name, f"{z.ready}/{z.replicas}", str(z.unavailable), str(z.claimed), str(z.allowed))
             for z in status.zones
         ] or [(*budget, "-", "-", "-", "-", "0")]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return columns(rows, gap=3, longest=sys.maxsize)
 
 
 def _notes(statuses: Sequence[BudgetStatus]) -> Iterator[str]:

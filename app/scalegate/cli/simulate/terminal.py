@@ -1,17 +1,19 @@
 """The simulation's report in a terminal."""
 
 import math
+import textwrap
 from collections.abc import Iterator
 
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from scalegate.cli.simulate.charts import Chart, Result
+from scalegate.decisions.tables import columns
 
 ROWS = 10
 BLOCKS = " ▁▂▃▄▅▆▇█"
 DEMAND, REPLICAS, SHORT = "bright_black", "cyan", "red"
+FIGURES = ("SERVER-HOURS", "TIME SHORT", "SCALE-UPS", "SCALE-DOWNS")
 
 
 def show(chart: Chart) -> None:
@@ -26,7 +28,8 @@ def show(chart: Chart) -> None:
             console.print(line, soft_wrap=True)
         console.print()
     console.print(Text.assemble(*legend), end="\n\n")
-    console.print(_figures(chart.results))
+    for number, row in enumerate(_figures(chart.results, console.width)):
+        console.print(row, style=None if number else "bold", soft_wrap=True)
 
 
 def _panel(chart: Chart, result: Result, margin: int, width: int) -> Iterator[Text]:
@@ -52,18 +55,15 @@ def _panel(chart: Chart, result: Result, margin: int, width: int) -> Iterator[Te
     yield Text(" " * margin + axis)
 
 
-def _figures(results: list[Result]) -> Table:
-    table = Table(box=None, pad_edge=False)
-    table.add_column("POLICY", overflow="fold")
-    for heading in ("SERVER-HOURS", "TIME SHORT", "SCALE-UPS", "SCALE-DOWNS"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for result in results:
-        run = result.run
-        table.add_row(
-            result.name,
-            f"{run.server_hours:,.1f}",
-            result.time_short,
-            str(run.scale_ups),
-            str(run.scale_downs),
-        )
-    return table
+def _figures(results: list[Result], width: int) -> Iterator[str]:
+    """A name that leaves its figures no room goes on in the lines below."""
+    figures: list[tuple[object, ...]] = [
+        (f"{each.run.server_hours:,.1f}", each.time_short, each.run.scale_ups, each.run.scale_downs)
+        for each in results
+    ]
+    room = width - max(map(len, columns([("", *row) for row in (FIGURES, *figures)], right=range(5))))
+    rows: list[tuple[object, ...]] = [("POLICY", *FIGURES)]
+    for result, row in zip(results, figures, strict=True):
+        first, *rest = textwrap.wrap(result.name, max(room, len("POLICY")), break_on_hyphens=False) or [""]
+        rows += [(first, *row), *((part, "", "", "", "") for part in rest)]
+    return columns(rows, longest=max(width, 120), right=range(1, 5))
