@@ -114,6 +114,8 @@ class Listener(uvicorn.Server):
             ssl_context_factory=(lambda *_: tls) if tls else None,
         )
         super().__init__(config)
+        if host == "::" and not socket.has_dualstack_ipv6():
+            host = "0.0.0.0"  # the kernel was booted without IPv6
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             self.socket = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")

@@ -19,8 +19,8 @@ _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 
 class Telemetry(logging.Handler):
     """As a logging handler, it gives every other message the form of a decision's line."""
 
-    def __init__(self, stream: TextIO | None = None) -> None:
-        super().__init__()
+    def __init__(self, stream: TextIO | None = None, level: str = "INFO") -> None:
+        super().__init__(level)
         self._stream = stream or sys.stdout
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
@@ -43,8 +43,9 @@ class Telemetry(logging.Handler):
         """Count and log one decision. The first three become labels: never pass users' text there."""
         self._decisions(door, outcome, reason).inc()
         self._seconds(door).observe(seconds)
-        took = round(seconds * 1000, 2)
-        self._write("info", {"door": door, "outcome": outcome, "reason": reason, "ms": took, **fields})
+        if self.level <= logging.INFO:
+            took = round(seconds * 1000, 2)
+            self._write("info", {"door": door, "outcome": outcome, "reason": reason, "ms": took, **fields})
 
     def emit(self, record: logging.LogRecord) -> None:
         self._write(record.levelname.lower(), {"message": self.format(record)})

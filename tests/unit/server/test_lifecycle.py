@@ -8,8 +8,11 @@ import time
 
 import pytest
 
+from scalegate.cli.doctor.command import doctor
+from scalegate.cli.explain.command import explain
 from scalegate.cli.main import main
 from scalegate.cli.serve.command import serve
+from scalegate.cli.status import status
 from scalegate.cluster.certificates.issuing import write_development_pair
 from tests.rig.processes import free_port, wait_for
 from tests.rig.server import Server
@@ -47,6 +50,7 @@ def refusal(tmp_path, monkeypatch, capsys):
         ("--tls-lifetime=1d", "--tls-lifetime"),
         ("--fleet-call-seconds=nan", "--fleet-call-seconds"),
         ("--fleet-allow-host=http://a/b", "http://a/b"),
+        ("--log-level=loud", "--log-level"),
         ("--door=back", "--door"),
         ("--kind=Scalar", "Scalar"),
         ("--warn-only=shema", "shema"),
@@ -83,9 +87,28 @@ def test_every_flag_has_a_variable_of_its_own_name(flag, monkeypatch):
     name = flag.opts[0]
     values = ["fleet", "eviction"] if flag.multiple else ["7h" if "lifetime" in name else "107"]
     values = ["1"] if flag.is_flag or "call" in name else values
+    values = ["debug"] if name == "--log-level" else values
     by_default, by_flag = parsed(), parsed(*[name if flag.is_flag else f"{name}={value}" for value in values])
     monkeypatch.setenv("SCALEGATE" + name[1:].upper().replace("-", "_"), " ".join(values))
     assert parsed() == by_flag != by_default
+
+
+@pytest.mark.parametrize("command", [status, explain, doctor], ids=lambda command: command.name)
+def test_other_commands_do_not_read_the_servers_variables(command, monkeypatch):
+    def parsed():
+        return command.make_context(command.name, ["pod/a"] if command is explain else []).params
+
+    before = parsed()
+    for name in ("KUBECONFIG", "CONTEXT", "SNAPSHOT"):
+        monkeypatch.setenv(f"SCALEGATE_{name}", "the-servers")
+    assert parsed() == before
+
+
+def test_above_info_decisions_are_counted_and_not_logged(tmp_path):
+    with snapshot_server(tmp_path, "--log-level=warning") as server:
+        server.http.post(EVICT, json=sound(EVICT))
+        assert server.metric("scalegate_decisions_total", door="eviction") == 1
+        assert (server.stop(), server.output) == (0, "")
 
 
 def test_a_server_that_cannot_see_its_cluster_is_alive_but_not_ready_and_refuses(tmp_path):
@@ -126,7 +149,7 @@ def test_after_sigterm_it_is_unready_but_serves_on_and_finishes_what_it_began(tm
         wait_for(lambda: not listening())
         assert time.monotonic() - signalled >= delay
         slow.sendall(body[10:])
-        status, text = reply_on(slow)
-        assert (status, json.loads(text)["response"]["allowed"]) == (200, False)
+        code, text = reply_on(slow)
+        assert (code, json.loads(text)["response"]["allowed"]) == (200, False)
         assert server.popen.wait(30) == 0
         assert '"level":"error"' not in server.output

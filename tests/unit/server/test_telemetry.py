@@ -16,6 +16,14 @@ def test_a_full_disk_does_not_stop_decisions():
     assert telemetry.registry.get_sample_value("scalegate_decisions_total", labels) == 1
 
 
+def test_messages_below_the_level_are_left_out():
+    log, logger = StringIO(), logging.Logger("any")
+    logger.addHandler(Telemetry(log, "ERROR"))
+    logger.warning("less")
+    logger.error("more")
+    assert json.loads(log.getvalue())["message"] == "more"
+
+
 def test_any_message_is_one_printable_line():
     for text in ["a\nb", "\x1b[2J\x7f", "\x85\u2028", "é", "a lone \udcff from a file name"]:
         log = StringIO()

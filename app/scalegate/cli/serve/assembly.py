@@ -56,7 +56,7 @@ def _doors(source: Source, flags: Flags, telemetry: Telemetry, services: list[Se
 async def run_server(flags: Flags) -> None:
     if flags["fleet_port"] and "fleet" not in flags["door"]:
         raise InputError("--fleet-port needs --door fleet")
-    telemetry = Telemetry()
+    telemetry = Telemetry(level=flags["log_level"].upper())
     source = connection.connect(flags["kubeconfig"], flags["context"], flags["snapshot"])
     certificates = Tls(_settings(TlsSettings, flags), source, telemetry)
     services: list[Service] = [certificates]
@@ -75,7 +75,7 @@ async def run_server(flags: Flags) -> None:
         listeners.append(listen(flags["fleet_port"], [doors["fleet"].router]))
 
     logging.basicConfig(handlers=[telemetry], format="%(message)s", force=True)
-    logging.getLogger("scalegate").setLevel(logging.INFO)
+    logging.getLogger("scalegate").setLevel(telemetry.level)  # libraries would log credentials at debug
     log.info("serving %s on %s port %d", ", ".join(doors), flags["host"], flags["port"])
     async with aclosing(source):
         await lifecycle.run(listeners)
