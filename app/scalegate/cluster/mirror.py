@@ -10,8 +10,9 @@ from contextlib import aclosing, suppress
 from typing import Generic, TypeVar
 
 from scalegate.cluster.resources import Resource
-from scalegate.cluster.source import ClusterError, Source
+from scalegate.cluster.source import EVERYTHING, ClusterError, Source
 from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.selectors import Selector
 
 T = TypeVar("T")
 Key = tuple[str, str]
@@ -39,11 +40,12 @@ class Mirror(Generic[T]):
         *,
         namespace: str | None = None,
         name: str | None = None,
+        selector: Selector = EVERYTHING,
         on_change: Callable[[Key, T | None, T | None], None] = lambda key, old, new: None,
         on_list: Callable[[], None] = lambda: None,
     ) -> None:
         self.resource, self.namespace = resource, namespace
-        self._source, self._slim, self._name = source, slim, name
+        self._source, self._slim, self._name, self._selector = source, slim, name, selector
         self._on_change, self._on_list = on_change, on_list
         self.items: dict[Key, T] = {}
         self.version = ""
@@ -100,7 +102,7 @@ class Mirror(Generic[T]):
         changed: dict[Key, T | None] = {}
         gone, version = set(self.items), ""
         try:
-            async for page in self._source.pages(self.resource, self.namespace, self._name):
+            async for page in self._source.pages(self.resource, self.namespace, self._name, self._selector):
                 version = page["metadata"]["resourceVersion"]
                 for obj in page["items"]:
                     key, item = _key(obj), self._slim(obj)
@@ -122,7 +124,7 @@ class Mirror(Generic[T]):
 
     async def _watch(self) -> None:
         started = time.monotonic()
-        stream = self._source.events(self.resource, self.namespace, self._name, self.version)
+        stream = self._source.events(self.resource, self.namespace, self._name, self._selector, self.version)
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(None) as self._watching, aclosing(stream):

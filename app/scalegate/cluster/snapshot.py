@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from scalegate.cluster.resources import Resource
-from scalegate.cluster.source import ClusterError
-from scalegate.decisions.kube.objects import Json
+from scalegate.cluster.source import EVERYTHING, ClusterError
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.selectors import Selector
 
 _CLUSTER_WIDE = ("Namespace", "Node", "CustomResourceDefinition", "ValidatingWebhookConfiguration")
 _WATCH_SECONDS = 20
@@ -63,13 +64,14 @@ class Snapshot:
         return self.put(new)
 
     async def pages(
-        self, resource: Resource, namespace: str | None, name: str | None
+        self, resource: Resource, namespace: str | None, name: str | None, selector: Selector = EVERYTHING
     ) -> AsyncGenerator[Json, None]:
         items = [obj for obj in self._objects.values() if _wanted(obj, resource, namespace, name)]
+        items = [obj for obj in items if _selected(obj, selector)]
         yield {"items": items, "metadata": {"resourceVersion": str(self._version)}}
 
     async def events(
-        self, resource: Resource, namespace: str | None, name: str | None, version: str
+        self, resource: Resource, namespace: str | None, name: str | None, selector: Selector, version: str
     ) -> AsyncGenerator[Json, None]:
         seen, ends = int(version), asyncio.get_running_loop().time() + _WATCH_SECONDS
         while asyncio.get_running_loop().time() < ends:
@@ -82,7 +84,7 @@ class Snapshot:
             else:
                 seen, change, obj = self._history[seen - self._version]
                 if _wanted(obj, resource, namespace, name):
-                    yield {"type": change, "object": obj}
+                    yield {"type": change if _selected(obj, selector) else "DELETED", "object": obj}
 
     async def aclose(self) -> None:
         """Nothing is held open."""
@@ -101,6 +103,10 @@ def _identity(obj: Json) -> tuple[str, str, str, str]:
 def _wanted(obj: Json, resource: Resource, namespace: str | None, name: str | None) -> bool:
     own = _identity(obj)
     return own == (resource.group, resource.kind, namespace or own[2], name or own[3])
+
+
+def _selected(obj: Json, selector: Selector) -> bool:
+    return selector.matches(dig(obj, "metadata", "labels") or {})
 
 
 def _merge(old: Any, patch: Any, strategic: bool) -> Any:

@@ -5,6 +5,9 @@ from typing import Protocol
 
 from scalegate.cluster.resources import Resource
 from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.selectors import Selector
+
+EVERYTHING = Selector()
 
 
 class ClusterError(Exception):
@@ -34,12 +37,12 @@ class Source(Protocol):
         """Apply a merge patch. A `metadata.resourceVersion` in it is a precondition, which fails with 409."""
 
     def pages(
-        self, resource: Resource, namespace: str | None, name: str | None
+        self, resource: Resource, namespace: str | None, name: str | None, selector: Selector = EVERYTHING
     ) -> AsyncGenerator[Json, None]:
         """One consistent list, in pages that each have `items` and `metadata.resourceVersion`."""
 
     def events(
-        self, resource: Resource, namespace: str | None, name: str | None, version: str
+        self, resource: Resource, namespace: str | None, name: str | None, selector: Selector, version: str
     ) -> AsyncGenerator[Json, None]:
         """Watch events after `version`, in order. A healthy watch ends by itself after a while."""
 

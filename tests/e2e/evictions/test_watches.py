@@ -1,11 +1,12 @@
 """The ways in which a watch of a real API server fails."""
 
 import asyncio
-import weakref
+import gc
 from contextlib import aclosing
 from time import monotonic
 
 import pytest
+from aiohttp import ClientResponse
 from kubernetes.config import incluster_config
 
 from scalegate.cluster import api
@@ -13,6 +14,7 @@ from scalegate.cluster.credentials import load_credentials
 from scalegate.cluster.mirror import Mirror
 from scalegate.cluster.resources import PODS
 from scalegate.cluster.source import ClusterError, list_all
+from scalegate.decisions.kube.selectors import Selector
 from tests.e2e.evictions.answers import allowed, refusal
 from tests.rig.control_plane import ControlPlane
 from tests.rig.drains import guarded
@@ -99,8 +101,23 @@ async def test_a_list_in_pages_is_whole_and_is_freed_without_a_collection(cluste
     db = zones(a=5)
     async with aclosing(api.Api(load_credentials(str(cluster.kubeconfig)))) as source:
         assert await list_all(source, PODS, db.namespace) == list(db.pods().values())
-        response = weakref.ref(await source.request("GET", db.pods_path))
-        assert response() is None
+        assert not [each for each in gc.get_objects() if type(each) is ClientResponse and each._body]
+
+
+async def test_a_label_selector_limits_the_list_and_the_watch(cluster, zones):
+    db, own = zones(a=3), "statefulset.kubernetes.io/pod-name"
+    for name in db.pods():
+        cluster.patch(db.path(name), {"metadata": {"labels": {own: f"db-{name}", "peer": "yes"}}})
+    term = {"key": own, "operator": "NotIn", "values": ["db-a-0", "db-a-7"]}
+    selector = Selector.parse({"matchLabels": {"peer": "yes"}, "matchExpressions": [term]})
+    async with aclosing(api.Api(load_credentials(str(cluster.kubeconfig)))) as source:
+        pods = Mirror(source, PODS, dict, namespace=db.namespace, selector=selector)
+        following = asyncio.create_task(pods.run())
+        await pods.listed.wait()
+        assert [name for _, name in pods.items] == ["db-a-1", "db-a-2"]
+        cluster.patch(db.path("a-1"), {"metadata": {"labels": {"peer": "no"}}})
+        await asyncio.to_thread(wait_for, lambda: list(pods.items) == [(db.namespace, "db-a-2")])
+        following.cancel()
 
 
 def account_token(cluster, namespace, name, verbs="*"):

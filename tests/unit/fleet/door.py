@@ -87,11 +87,11 @@ class Cluster(Snapshot):
             raise ClusterError(403, "forbidden")
         return await super().patch(*where, **how)
 
-    async def events(self, resource, namespace, name, version):
+    async def events(self, resource, namespace, *more):
         watch, stalled = (resource.kind, namespace), self.stalled
         self.watched.add(watch)
         try:
-            async for event in super().events(resource, namespace, name, version):
+            async for event in super().events(resource, namespace, *more):
                 if not stalled:
                     yield event
         finally:

@@ -98,15 +98,13 @@ class Keeper:
 
     async def _create_secret(self) -> Json:
         # Unlike a POST, an apply names its object, so RBAC can limit it to this one Secret.
-        response = await self.api.request(
+        return await self.api.request(
             "PATCH",
             SECRETS.path(self.namespace, self.secret),
             {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": self.secret}},
             content_type="application/apply-patch+yaml",
             params={"fieldManager": "scalegate"},
         )
-        created: Json = response.json()
-        return created
 
     async def _publish(self, bundle: str) -> None:
         name = self.configuration or ""
