@@ -33,7 +33,7 @@ def resource_of(kind: Kind) -> Resource:
 class Neighbours:
     def __init__(self, source: Source, kinds: Iterable[Kind], budgets: Ledgers | None) -> None:
         self._budgets = budgets
-        self._steering: dict[tuple[str, str, str], dict[str, None]] = {}
+        self._by_target: dict[tuple[str, str, str], dict[str, None]] = {}
         self._mirrors = [
             Mirror(source, resource_of(kind), kind.target, on_change=partial(self._retarget, kind))
             for kind in kinds
@@ -46,9 +46,9 @@ class Neighbours:
     async def run(self) -> None:
         await asyncio.gather(*(mirror.run() for mirror in self._mirrors))
 
-    def steering(self, kind: Kind, namespace: str, target: str) -> Iterable[str]:
+    def autoscalers_of(self, kind: Kind, namespace: str, target: str) -> Iterable[str]:
         """The names of the objects of this kind that scale this target."""
-        return self._steering.get((kind.name, namespace, target), ())
+        return self._by_target.get((kind.name, namespace, target), ())
 
     async def ledger(self, namespace: str, seconds: float) -> Ledger | None:
         """From memory, except for a namespace's first budget, before which nothing there is watched."""
@@ -66,8 +66,8 @@ class Neighbours:
     def _retarget(self, kind: Kind, key: Key, old: str | None, new: str | None) -> None:
         namespace, name = key
         if old:
-            del self._steering[kind.name, namespace, old][name]
-            if not self._steering[kind.name, namespace, old]:
-                del self._steering[kind.name, namespace, old]
+            del self._by_target[kind.name, namespace, old][name]
+            if not self._by_target[kind.name, namespace, old]:
+                del self._by_target[kind.name, namespace, old]
         if new:
-            self._steering.setdefault((kind.name, namespace, new), {})[name] = None
+            self._by_target.setdefault((kind.name, namespace, new), {})[name] = None

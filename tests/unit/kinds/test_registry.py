@@ -8,7 +8,7 @@ from types import ModuleType
 import pytest
 
 from scalegate.decisions.admission import rule as registry
-from scalegate.decisions.admission.rule import RuleError
+from scalegate.decisions.admission.rule import DeclarationError
 from scalegate.decisions.admission.rules import all_rules
 from tests.unit.kinds.cases import CONTEXT
 
@@ -71,35 +71,35 @@ def test_a_rule_is_handed_each_part_that_it_asks_for():
     ],
 )
 def test_a_rule_that_could_never_be_handed_a_part_fails_at_import(parameters, says, kind_first):
-    with pytest.raises(RuleError, match=f"widget/size .*{says}"):
+    with pytest.raises(DeclarationError, match=f"widget/size .*{says}"):
         load(PREAMBLE + (KIND + a_rule(parameters) if kind_first else a_rule(parameters) + KIND))
 
 
 @pytest.mark.parametrize("rest", [KIND, a_rule("part: Spec")])
 def test_postponed_annotations_fail_at_import(rest):
-    with pytest.raises(RuleError, match="from __future__"):
+    with pytest.raises(DeclarationError, match="from __future__"):
         load("from __future__ import annotations" + PREAMBLE + rest)
 
 
 @pytest.mark.parametrize("annotation", ["", " -> Parts", " -> Parts['Spec']", " -> list[Spec]"])
 def test_a_kind_says_what_it_yields(annotation):
-    with pytest.raises(RuleError, match=r"annotate widget\.parts"):
+    with pytest.raises(DeclarationError, match=r"annotate widget\.parts"):
         load(PREAMBLE.replace(" -> Parts[Spec | Status]", annotation) + KIND)
 
 
 @pytest.mark.parametrize("taken", ["widget/size", "schema/type"])
 def test_an_id_names_one_rule(taken):
-    with pytest.raises(RuleError, match=f"{taken} is already the id"):
+    with pytest.raises(DeclarationError, match=f"{taken} is already the id"):
         load(PREAMBLE + KIND + a_rule("part: Spec") + a_rule("part: Status", taken))
 
 
 def test_a_module_of_rules_is_held_to_each_kind_that_uses_it():
     shared = load(PREAMBLE + a_rule("part: Stranger"), "shared")
-    with pytest.raises(RuleError, match="belongs to no kind; add shared"):
+    with pytest.raises(DeclarationError, match="belongs to no kind; add shared"):
         registry.loaded_rules()
     load(PREAMBLE + "KindRules(parts, modules=[shared], other_parts=[shared.Stranger])", shared=shared)
     assert list(registry.loaded_rules()) == ["widget/size"]
-    with pytest.raises(RuleError, match=r"shared\.Stranger"):
+    with pytest.raises(DeclarationError, match=r"shared\.Stranger"):
         load(PREAMBLE + "KindRules(parts, modules=[shared])", "gadget", shared=shared)
 
 

@@ -5,9 +5,9 @@ import signal
 
 import pytest
 
+from scalegate.decisions.admission.cost import QUICK_BYTES
 from scalegate.server.bodies import MAX_BODY
 from scalegate.server.validation.door import INLINE_BYTES
-from scalegate.server.validation.verdicts import QUICK_BYTES
 from tests.objects.expander import expander
 from tests.objects.zpdb import budget
 from tests.unit.validation.door import PATH, review, serving
@@ -51,7 +51,7 @@ async def test_a_large_review_gets_the_same_answer_from_one_worker_started_on_de
 
 
 async def test_a_short_regex_that_is_costly_to_compile_stays_off_the_event_loop(monkeypatch):
-    monkeypatch.delattr("scalegate.server.validation.door.judge_review")
+    monkeypatch.delattr("scalegate.server.validation.door.validate_review")
     async with serving() as door:
         assert not (await door.ask(budget(r"(\pL{1000})")))["allowed"]
         assert await door.warnings(review(budget(), budget("(a{1000})"))) == []

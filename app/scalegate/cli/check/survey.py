@@ -8,7 +8,7 @@ from functools import cached_property
 from scalegate.decisions.admission.across import across
 from scalegate.decisions.admission.catalog import Catalog
 from scalegate.decisions.admission.findings import Finding, Severity
-from scalegate.decisions.admission.pipeline import Options, admit, turned_down
+from scalegate.decisions.admission.pipeline import Options, admit, apply_warn_only
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.kube.objects import MAX_NAME, Json, dig
@@ -128,7 +128,7 @@ class Survey:
         self.seen.append((document, file))
 
     def note(self, finding: Finding, file: File, line: int, obj: Json) -> None:
-        [finding] = turned_down([finding], obj, self.options)
+        [finding] = apply_warn_only([finding], obj.get("kind"), self.options)
         self.outcome.findings.append(Located(finding, file, line, obj))
 
     def finish(self) -> Outcome:

@@ -25,32 +25,33 @@ MAX_PODS = 64
 Labels = Mapping[str, object]
 
 
-class Rivalry(NamedTuple):
+class SharedTarget(NamedTuple):
     kind: Kind
     target: str
-    rival: str
+    other: str
+    """The name of another object of this kind that scales the same target."""
 
 
-declare_parts(__name__, [Rivalry])
+declare_parts(__name__, [SharedTarget])
 
 
 @rule("rivals/same-target", "warning")
-def a_target_has_one_autoscaler(rivalry: Rivalry) -> Iterator[Problem]:
+def a_target_has_one_autoscaler(shared: SharedTarget) -> Iterator[Problem]:
     """Across objects: a Fleet has one FleetAutoscaler, and a target has one Autoscaler in `AUTO` mode."""
-    kind, target, rival = rivalry
+    kind, target, other = shared
     assert kind.rules.scale_target
     yield Problem(
         ("spec", kind.rules.scale_target.field),
-        f"the {kind.name} {quoted(rival)} also scales {quoted(target)}, and they will fight; keep one",
+        f"the {kind.name} {quoted(other)} also scales {quoted(target)}, and they will fight; keep one",
     )
 
 
-def rival_findings(
-    kind: Kind, name: str, target: str, steering: Iterable[str], context: Context
+def shared_target_findings(
+    kind: Kind, name: str, target: str, autoscalers: Iterable[str], context: Context
 ) -> list[Finding]:
-    """`steering` names the objects of this kind that have this target, perhaps with `name` among them."""
-    rival = next((other for other in steering if other != name), None)
-    return list(run_rules([((), Rivalry(kind, target, rival))], context)) if rival else []
+    """`autoscalers` names the objects of this kind that have this target, perhaps with `name` among them."""
+    other = next((each for each in autoscalers if each != name), None)
+    return list(run_rules([((), SharedTarget(kind, target, other))], context)) if other else []
 
 
 def budget_findings(budget: Json, ledger: "Ledger", context: Context) -> list[Finding]:
@@ -95,25 +96,25 @@ def across(objects: Sequence[Json], context: Context) -> Iterator[tuple[int, Fin
     for index, obj in enumerate(objects):
         namespaces[str(dig(obj, "metadata", "namespace") or "")].add(index, obj)
     for namespace in namespaces.values():
-        yield from namespace.rivalries(context)
+        yield from namespace.shared_targets(context)
         yield from namespace.selections(context)
 
 
-class _Labelled:
+class _LabelIndex:
     """Names by label, so that a selector looks only at candidates."""
 
     def __init__(self) -> None:
         self.labels: dict[str, Labels] = {}
-        self.bearers: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        self.by_label: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
     def add(self, name: str, labels: object) -> None:
         if name not in self.labels:
             self.labels[name] = labels = labels if isinstance(labels, dict) else {}
             for key, value in labels.items():
-                self.bearers[key, str(value)].append(name)
+                self.by_label[key, str(value)].append(name)
 
     def select(self, wanted: Labels) -> list[str]:
-        lists = (self.bearers.get((key, str(value)), []) for key, value in wanted.items())
+        lists = (self.by_label.get((key, str(value)), []) for key, value in wanted.items())
         candidates: Collection[str] = min(lists, key=len, default=self.labels)
         return list(
             islice((name for name in candidates if wanted.items() <= self.labels[name].items()), MAX_PODS)
@@ -122,10 +123,10 @@ class _Labelled:
 
 class _Namespace:
     def __init__(self) -> None:
-        self.steering: defaultdict[tuple[Kind, str], list[tuple[int, str]]] = defaultdict(list)
+        self.by_target: defaultdict[tuple[Kind, str], list[tuple[int, str]]] = defaultdict(list)
         self.budgets: list[tuple[int, str, Json]] = []
-        self.statefulsets = _Labelled()
-        self.pods = _Labelled()
+        self.statefulsets = _LabelIndex()
+        self.pods = _LabelIndex()
 
     def add(self, index: int, obj: Json) -> None:
         name = str(dig(obj, "metadata", "name") or "")
@@ -133,7 +134,7 @@ class _Namespace:
         if kind is BUDGET and isinstance(dig(obj, "spec", "selector", "matchLabels"), dict):
             self.budgets.append((index, name, obj))
         elif kind and (target := kind.target(obj)):
-            self.steering[kind, target].append((index, name))
+            self.by_target[kind, target].append((index, name))
         elif (obj.get("apiVersion"), obj.get("kind")) == ("v1", "Pod"):
             self.pods.add(name, dig(obj, "metadata", "labels"))
         elif (obj.get("apiVersion"), obj.get("kind")) == ("apps/v1", "StatefulSet"):
@@ -141,12 +142,12 @@ class _Namespace:
             for ordinal in _first_and_last(obj):
                 self.pods.add(f"{name}-{ordinal}", dig(obj, "spec", "template", "metadata", "labels"))
 
-    def rivalries(self, context: Context) -> Iterator[tuple[int, Finding]]:
-        for (kind, target), members in self.steering.items():
+    def shared_targets(self, context: Context) -> Iterator[tuple[int, Finding]]:
+        for (kind, target), members in self.by_target.items():
             names = dict.fromkeys(name for _, name in members)
             for index, name in members:
                 yield from (
-                    (index, finding) for finding in rival_findings(kind, name, target, names, context)
+                    (index, finding) for finding in shared_target_findings(kind, name, target, names, context)
                 )
 
     def selections(self, context: Context) -> Iterator[tuple[int, Finding]]:

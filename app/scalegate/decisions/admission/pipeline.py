@@ -1,4 +1,4 @@
-"""One verdict on one object: schema, CEL, its kind's rules, then what an update or an operator excuses."""
+"""The findings on one object: schema, CEL and its kind's rules, then ratcheting and `--warn-only`."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -27,27 +27,27 @@ class Options:
     """What `warn_only` gives."""
 
 
-_AS_A_WEBHOOK = Options()
+_WEBHOOK_OPTIONS = Options()
 
 
 def admit(
-    obj: Json, old: Json | None, catalog: Catalog, context: Context, options: Options = _AS_A_WEBHOOK
+    obj: Json, old: Json | None, catalog: Catalog, context: Context, options: Options = _WEBHOOK_OPTIONS
 ) -> list[Finding]:
     """Every finding on `obj`, which replaces `old` or else is new. Neither is changed."""
     version = catalog.find(obj)
     if version is None:
-        return turned_down(catalog.near_misses(obj), obj, options) if options.strict else []
+        return apply_warn_only(catalog.near_misses(obj), obj.get("kind"), options) if options.strict else []
     kind = kind_of(obj)
     before, old_faults = _conformed(old, version, kind, options.strict) if old is not None else (None, [])
     after, faults = _conformed(obj, version, kind, options.strict)
     if options.strict and version.status_is_subresource:
-        faults = _settle_status(after, before, faults)
+        faults = _discard_status(after, before, faults)
 
-    findings = _judge(after, before, faults, version, kind, context)
+    findings = _run_stages(after, before, faults, version, kind, context)
     if before is not None and any(finding.severity == "error" for finding in findings):
-        stored = _judge(before, None, old_faults, version, kind, context)
-        findings = _excuse_stored(findings, after, stored, before)
-    findings = turned_down(findings, obj, options)
+        stored = _run_stages(before, None, old_faults, version, kind, context)
+        findings = _ratchet(findings, after, stored, before)
+    findings = apply_warn_only(findings, obj.get("kind"), options)
     if faults and any(finding.severity == "error" for finding in findings):
         # The object is refused either way, and what was held up will run once it is fixed.
         return [finding for finding in findings if finding.rule not in _NOT_RUN]
@@ -58,7 +58,7 @@ def _conformed(obj: Json, version: Version, kind: Kind | None, strict: bool) -> 
     return conform(version.schema, kind.defaults(obj) if kind else obj, strict=strict)
 
 
-def _settle_status(after: Json, before: Json | None, faults: list[Finding]) -> list[Finding]:
+def _discard_status(after: Json, before: Json | None, faults: list[Finding]) -> list[Finding]:
     """The API server decodes the status in a file, which shows unknown fields, and then discards it.
 
     A sound status on an update is kept all the same, so that a change of status can be tried offline.
@@ -73,7 +73,7 @@ def _settle_status(after: Json, before: Json | None, faults: list[Finding]) -> l
     ]
 
 
-def _judge(
+def _run_stages(
     obj: Json, old: Json | None, faults: list[Finding], version: Version, kind: Kind | None, context: Context
 ) -> list[Finding]:
     findings = list(faults)
@@ -85,18 +85,18 @@ def _judge(
     return findings + kind.findings(obj, old, context) if kind else findings
 
 
-def _excuse_stored(findings: list[Finding], obj: Json, stored: list[Finding], old: Json) -> list[Finding]:
-    """Only new faults refuse an update, or else a bad object could not even lose its finalizers."""
-    excuses = Counter(
+def _ratchet(findings: list[Finding], obj: Json, stored: list[Finding], old: Json) -> list[Finding]:
+    """Validation ratcheting: only new faults refuse an update, or a bad object could not lose finalizers."""
+    already_stored = Counter(
         _fingerprint(finding, old) for finding in stored if finding.rule != "schema/unknown-field"
     )
-    judged = []
+    ratcheted = []
     for finding in findings:
-        if finding.severity == "error" and excuses[fingerprint := _fingerprint(finding, obj)]:
-            excuses[fingerprint] -= 1
+        if finding.severity == "error" and already_stored[fingerprint := _fingerprint(finding, obj)]:
+            already_stored[fingerprint] -= 1
             finding = replace(finding, severity="warning", message=f"{finding.message} (already stored)")
-        judged.append(finding)
-    return judged
+        ratcheted.append(finding)
+    return ratcheted
 
 
 def _fingerprint(finding: Finding, obj: Json) -> object:
@@ -111,11 +111,11 @@ def _fingerprint(finding: Finding, obj: Json) -> object:
     return finding.rule, fields, finding.message, None if isinstance(value, dict | list) else value
 
 
-def turned_down(findings: Iterable[Finding], obj: Json, options: Options) -> list[Finding]:
-    """The findings, with the errors that the operator has turned down as warnings."""
+def apply_warn_only(findings: Iterable[Finding], kind: object, options: Options) -> list[Finding]:
+    """The findings on an object of this kind, with the errors that `--warn-only` names as warnings."""
     if not options.warn_only:
         return list(findings)
-    kind = str(obj.get("kind")).lower()
+    kind = str(kind).lower()
     return [
         finding
         if options.warn_only.isdisjoint(("all", kind, finding.rule, finding.rule.partition("/")[0]))

@@ -46,7 +46,7 @@ Check = Callable[..., Iterator[Problem]]
 C = TypeVar("C", bound=Check)
 
 
-class RuleError(TypeError):
+class DeclarationError(TypeError):
     """A rule or a kind is declared so that a rule could never run."""
 
 
@@ -102,7 +102,7 @@ _declared: defaultdict[str, list[Collection[type]]] = defaultdict(list)
 def rule(rule_id: str, severity: Severity = "error") -> Callable[[C], C]:
     def register(check: C) -> C:
         if rule_id in _rules or rule_id in STAGE_RULES:
-            raise RuleError(f"{rule_id} is already the id of a rule; give {check.__name__} its own")
+            raise DeclarationError(f"{rule_id} is already the id of a rule; give {check.__name__} its own")
         statement = " ".join((check.__doc__ or "").split())
         new = Rule(rule_id, severity, statement, check, *_parameters(rule_id, check))
         for yielded in _declared[check.__module__]:
@@ -127,7 +127,9 @@ def loaded_rules() -> dict[str, Rule]:
     """By id. Call it once every kind is imported, since only then is a module known to belong to none."""
     for each in _rules.values():
         if not _declared[module := each.check.__module__]:
-            raise RuleError(f"{each.id} belongs to no kind; add {module} to the modules of a KindRules")
+            raise DeclarationError(
+                f"{each.id} belongs to no kind; add {module} to the modules of a KindRules"
+            )
     return _rules
 
 
@@ -150,9 +152,13 @@ def _parameters(rule_id: str, check: Check) -> tuple[tuple[type, ...], bool]:
     part, *rest = [each.annotation for each in parameters] or [inspect.Parameter.empty]
     reads = get_args(part) if isinstance(part, UnionType) else (part,)
     if not all(isinstance(each, type) and each not in (inspect.Parameter.empty, NoneType) for each in reads):
-        raise RuleError(f"{rule_id} reads no part; annotate it with a plain class or `A | B`, {_UNQUOTED}")
+        raise DeclarationError(
+            f"{rule_id} reads no part; annotate it with a plain class or `A | B`, {_UNQUOTED}"
+        )
     if rest not in ([], [Context]) or any(each.kind > each.POSITIONAL_OR_KEYWORD for each in parameters):
-        raise RuleError(f"{rule_id} cannot be called; take a part and at most a Context, both by position")
+        raise DeclarationError(
+            f"{rule_id} cannot be called; take a part and at most a Context, both by position"
+        )
     return reads, bool(rest)
 
 
@@ -160,13 +166,15 @@ def _yielded_by(parts: Callable[..., Any]) -> tuple[type, ...]:
     match [get_args(each) for each in get_args(inspect.signature(parts).return_annotation)]:
         case [(_, union)] if (types := get_args(union)) and all(isinstance(each, type) for each in types):
             return types
-    raise RuleError(f"annotate {parts.__module__}.{parts.__name__} with `-> Parts[A | B]`, {_UNQUOTED}")
+    raise DeclarationError(
+        f"annotate {parts.__module__}.{parts.__name__} with `-> Parts[A | B]`, {_UNQUOTED}"
+    )
 
 
 def _require_parts(reader: Rule, yielded: Collection[type]) -> None:
     for part_type in reader.reads:
         if part_type not in yielded:
-            raise RuleError(
+            raise DeclarationError(
                 f"{reader.id} reads {part_type.__module__}.{part_type.__name__}, which its kind does not "
                 "yield; yield it from `parts`, and add it to that function's annotation"
             )

@@ -10,17 +10,18 @@ from fastapi import APIRouter, Request, Response
 
 from scalegate.cluster.neighbours import Coverage, Ledgers, Neighbours, resource_of
 from scalegate.cluster.source import ClusterError, Source
-from scalegate.decisions.admission.across import budget_findings, coverage_findings, rival_findings
-from scalegate.decisions.admission.findings import Finding
-from scalegate.decisions.admission.pipeline import Options, turned_down, warn_only
+from scalegate.decisions.admission.across import budget_findings, coverage_findings, shared_target_findings
+from scalegate.decisions.admission.cost import may_be_slow
+from scalegate.decisions.admission.pipeline import Options, warn_only
+from scalegate.decisions.admission.requests import Config, Result, scale_findings
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.admission.rules import KINDS, SCALER, kinds_named
-from scalegate.decisions.admission.rules.scaler import resize_findings
+from scalegate.decisions.kube.objects import Json
 from scalegate.manifests.crds import bundled
 from scalegate.server.bodies import read_body, seconds_to_answer
 from scalegate.server.reviews import parse_review
 from scalegate.server.telemetry import Telemetry
-from scalegate.server.validation.verdicts import Resize, Standards, Verdict, answer, judge_review, may_be_slow
+from scalegate.server.validation.reviews import Subject, answer, validate_review
 from scalegate.server.validation.worker import Worker
 
 PATHS = ("/admission/validate", "/admission/zpdb-validation")
@@ -48,13 +49,13 @@ class ValidationDoor:
     ) -> None:
         kinds = kinds_named(settings.kinds)
         self._source, self._telemetry, self._coverage = source, telemetry, coverage
-        self._standards = Standards(
+        self._config = Config(
             frozenset(kind.name for kind in kinds),
             Options(warn_only=warn_only(settings.warn_only)),
             frozenset(settings.tier_templates) or None,
         )
         self._neighbours = Neighbours(source, kinds, budgets)
-        self._worker = Worker(self._standards)
+        self._worker = Worker(self._config)
         self.router = APIRouter()
         for path in PATHS:
             self.router.add_route(path, self._review, methods=["POST"])
@@ -77,57 +78,56 @@ class ValidationDoor:
         body, now = await read_body(request), datetime.now(UTC)
         review = parse_review(body) if len(body) <= INLINE_BYTES else None
         if review is None or may_be_slow(review.object) or may_be_slow(review.old_object):
-            verdict = await self._worker.judge(body, now, deadline - time.perf_counter())
+            subject, result = await self._worker.validate(body, now, deadline - time.perf_counter())
         else:
-            verdict = judge_review(review, self._standards, now)
-        await self._ask_the_cluster(verdict, Context(now), deadline - time.perf_counter())
-        self._record(verdict, time.perf_counter() - started)
-        return answer(verdict)
+            subject, result = validate_review(review, self._config, now)
+        await self._ask_the_cluster(subject, result, Context(now), deadline - time.perf_counter())
+        self._record(subject, result, time.perf_counter() - started)
+        return answer(subject, result)
 
-    async def _ask_the_cluster(self, verdict: Verdict, context: Context, seconds: float) -> None:
-        namespace = verdict.namespace
-        if verdict.resize:
-            findings = await self._resize(verdict, verdict.resize, context, seconds)
-            verdict.add(turned_down(findings, {"kind": SCALER.name}, self._standards.options))
-        if verdict.target:
-            kind = KINDS[verdict.group, verdict.kind]
-            steering = self._neighbours.steering(kind, namespace, verdict.target)
-            verdict.add(rival_findings(kind, verdict.name, verdict.target, steering, context))
-        if verdict.budget and not verdict.errors:
+    async def _ask_the_cluster(
+        self, subject: Subject, result: Result, context: Context, seconds: float
+    ) -> None:
+        namespace = subject.namespace
+        if result.resize:
+            scaler = await self._stored_scaler(subject, seconds)
+            result.add(scale_findings(result.resize, scaler, self._config, context))
+        if result.target:
+            kind = KINDS[subject.group, subject.kind]
+            autoscalers = self._neighbours.autoscalers_of(kind, namespace, result.target)
+            result.add(shared_target_findings(kind, subject.name, result.target, autoscalers, context))
+        if result.budget:
             if self._coverage:
-                verdict.add(coverage_findings(namespace, self._coverage.covers(namespace), context))
+                result.add(coverage_findings(namespace, self._coverage.covers(namespace), context))
             if ledger := await self._neighbours.ledger(namespace, seconds):
-                verdict.add(budget_findings(verdict.budget, ledger, context))
+                result.add(budget_findings(result.budget, ledger, context))
 
-    async def _resize(
-        self, verdict: Verdict, resize: Resize, context: Context, seconds: float
-    ) -> list[Finding]:
-        """A Scale lacks the state, and a watched copy could miss that a resize has just begun."""
+    async def _stored_scaler(self, subject: Subject, seconds: float) -> Json | str:
+        """Or why it could not be read. A watched copy could miss that a resize has just begun."""
         try:
             async with asyncio.timeout(seconds):
-                parent = await self._source.get(resource_of(SCALER), verdict.namespace, verdict.name)
+                scaler = await self._source.get(resource_of(SCALER), subject.namespace, subject.name)
         except (ClusterError, TimeoutError) as error:
-            return resize_findings(str(error) or "the API server did not answer in time", *resize, context)
-        return resize_findings(parent or "it was not found", *resize, context)
+            return str(error) or "the API server did not answer in time"
+        return scaler or "it was not found"
 
-    def _record(self, verdict: Verdict, seconds: float) -> None:
-        if verdict.errors:
-            outcome, reason = "refused", verdict.errors[0].rule
+    def _record(self, subject: Subject, result: Result, seconds: float) -> None:
+        if result.errors:
+            outcome, reason = "refused", result.errors[0].rule
+        elif result.warnings:
+            outcome, reason = "allowed", "warned"
         else:
-            outcome, reason = (
-                "allowed",
-                "warned" if verdict.warnings else "valid" if verdict.checked else "unchecked",
-            )
+            outcome, reason = "allowed", "valid" if result.checked else "unchecked"
         self._telemetry.record(
             "admission",
             outcome,
             reason,
             seconds,
-            uid=verdict.uid,
-            operation=verdict.operation,
-            kind=verdict.kind,
-            namespace=verdict.namespace,
-            name=verdict.name,
-            user=verdict.user,
-            rules=list(dict.fromkeys(finding.rule for finding in verdict.errors + verdict.warnings)),
+            uid=subject.uid,
+            operation=subject.operation,
+            kind=subject.kind,
+            namespace=subject.namespace,
+            name=subject.name,
+            user=subject.user,
+            rules=list(dict.fromkeys(finding.rule for finding in result.errors + result.warnings)),
         )

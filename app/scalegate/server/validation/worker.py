@@ -1,4 +1,4 @@
-"""A child process that judges large or slow objects, so that evictions never wait behind one.
+"""A child process that validates large or slow objects, so that evictions never wait behind one.
 
 A thread would not do: parsing JSON and compiling a regex both hold the interpreter's lock throughout.
 """
@@ -11,9 +11,10 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from scalegate.decisions.admission.requests import Config
 from scalegate.server.bodies import MAX_BODY, BadRequest
 from scalegate.server.reviews import parse_review
-from scalegate.server.validation.verdicts import Standards, Verdict, judge_review
+from scalegate.server.validation.reviews import ReviewResult, validate_review
 
 IDLE_SECONDS = 60
 MAX_WAITING_BYTES = 4 * MAX_BODY
@@ -23,14 +24,14 @@ _CHUNK = 1 << 18
 class Worker:
     """It starts with the first job, takes one at a time, and ends when idle to give its memory back."""
 
-    def __init__(self, standards: Standards) -> None:
-        self._standards = standards
+    def __init__(self, config: Config) -> None:
+        self._config = config
         self._process: asyncio.subprocess.Process | None = None
         self._turn = asyncio.Lock()
         self._waiting_bytes = 0
         self._used = False
 
-    async def judge(self, body: bytes, now: datetime, seconds: float) -> Verdict:
+    async def validate(self, body: bytes, now: datetime, seconds: float) -> ReviewResult:
         """Raises BadRequest. Its 503 leaves the outcome to the webhook's failure policy."""
         if self._waiting_bytes + len(body) > MAX_WAITING_BYTES:
             raise BadRequest("too many large objects are waiting to be checked; try again", 503)
@@ -48,7 +49,7 @@ class Worker:
             raise outcome
         return outcome
 
-    async def _exchange(self, body: bytes, now: datetime) -> Verdict | BadRequest:
+    async def _exchange(self, body: bytes, now: datetime) -> ReviewResult | BadRequest:
         self._used = True
         if self._process is None or self._process.returncode is not None:
             pipe = asyncio.subprocess.PIPE
@@ -59,12 +60,12 @@ class Worker:
         assert jobs
         assert outcomes
         try:
-            jobs.write(pickle.dumps((self._standards, now, len(body))))
+            jobs.write(pickle.dumps((self._config, now, len(body))))
             for start in range(0, len(body), _CHUNK):
                 jobs.write(body[start : start + _CHUNK])
                 await jobs.drain()
             length = int.from_bytes(await outcomes.readexactly(4))
-            outcome: Verdict | BadRequest = pickle.loads(await outcomes.readexactly(length))
+            outcome: ReviewResult | BadRequest = pickle.loads(await outcomes.readexactly(length))
         except BaseException:  # a job that was given up must not hold up the next, or be taken for it
             await self._stop()
             raise
@@ -95,11 +96,11 @@ def main() -> None:
     jobs, outcomes = sys.stdin.buffer, sys.stdout.buffer
     while True:
         try:
-            standards, now, length = pickle.load(jobs)
+            config, now, length = pickle.load(jobs)
         except EOFError:  # the server has gone
             return
         try:
-            outcome = pickle.dumps(judge_review(parse_review(jobs.read(length)), standards, now))
+            outcome = pickle.dumps(validate_review(parse_review(jobs.read(length)), config, now))
         except BadRequest as error:
             outcome = pickle.dumps(error)
         outcomes.write(len(outcome).to_bytes(4) + outcome)

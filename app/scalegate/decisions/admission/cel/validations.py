@@ -10,10 +10,10 @@ from scalegate.decisions.admission.cel.runtime import RuleError, evaluate
 from scalegate.decisions.admission.cel.values import (
     CannotRun,
     aligned,
-    revival,
     spellings,
     unread_fields,
     view,
+    with_typed_times,
 )
 from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.schema.structure import Schema
@@ -131,9 +131,9 @@ class _Validation:
 
     def bound(self, expression: str, has_old: bool) -> str:
         """The expression, with its variables rebound to what Python cannot hand the runtime."""
-        bindings = {"self": revival(self.schema, "self", self.words)}
+        bindings = {"self": with_typed_times(self.schema, "self", self.words)}
         if self.transition:
-            old = revival(self.schema, "oldSelf", self.words)
+            old = with_typed_times(self.schema, "oldSelf", self.words)
             optional = f"optional.of({old})" if has_old else "optional.none()"
             bindings["oldSelf"] = optional if self.optional_old else old
         for name, value in bindings.items():

@@ -45,7 +45,7 @@ def unread_fields(schema: Schema, code: str) -> frozenset[str]:
 
 
 def view(schema: Schema, value: Any, unread: frozenset[str] = frozenset()) -> Any:
-    """A conforming value, ready for the runtime. Times and durations stay text, for `revival` to finish."""
+    """A conforming value, ready for the runtime. Times and durations stay text, for `with_typed_times`."""
     kind = type(value)
     if kind is str:
         return _text(schema.format, value)
@@ -105,19 +105,19 @@ def aligned(schema: Schema, old: Any, new: Any) -> Any:
     return old
 
 
-def revival(schema: Schema, variable: str, words: frozenset[str]) -> str:
+def with_typed_times(schema: Schema, variable: str, words: frozenset[str]) -> str:
     """A CEL expression for a view with those times and durations typed that a rule's `words` can reach.
 
     The runtime takes neither type from Python, but makes both from text.
     """
     if schema.format in _CONSTRUCTORS:
         return f"{_CONSTRUCTORS[schema.format]}({variable})"
-    if schema.items and (item := revival(schema.items, "it", words)) != "it":
+    if schema.items and (item := with_typed_times(schema.items, "it", words)) != "it":
         return f"{variable}.map(it, {item})"
-    if schema.values and revival(schema.values, "it", words) != "it":
+    if schema.values and with_typed_times(schema.values, "it", words) != "it":
         raise CannotRun("the runtime cannot hold times or durations in a map")
     fields = {
-        spelling: revival(child, "it", words) if spelling in words else "it"
+        spelling: with_typed_times(child, "it", words) if spelling in words else "it"
         for name, child in schema.properties.items()
         for spelling in spellings(name)
     }

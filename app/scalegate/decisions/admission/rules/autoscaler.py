@@ -48,7 +48,7 @@ def parts(obj: Json, old: Json | None) -> Parts[Spec | Tiers | TierSet | Dimensi
 
 
 def target(obj: Json) -> str | None:
-    """A DRY_RUN or DISABLED Autoscaler changes nothing, so it is nobody's rival."""
+    """A DRY_RUN or DISABLED Autoscaler changes nothing, so it conflicts with no other."""
     reference = dig(obj, "spec", "targetRef")
     if dig(obj, "spec", "mode") != "AUTO" or not dig(reference, "name"):
         return None

@@ -1,0 +1,23 @@
+"""Telling, before an object is validated, whether that could hold up an event loop."""
+
+import re
+
+import orjson
+
+from scalegate.decisions.kube.objects import Json, dig
+
+QUICK_BYTES = 4 << 10
+
+_EXPANDS = re.compile(r"[{,][0-9]{2}|\)\{|\\[pPx]|[^\x00-\x7f]")
+"""Long or nested counted repeats, and Unicode classes: RE2's work on other patterns is near their length."""
+
+
+def may_be_slow(obj: Json | None) -> bool:
+    """Whether validating it could take many milliseconds. Metadata is often large, but costs little."""
+    if obj is None:
+        return False
+    regex, template = dig(obj, "spec", "podNamePartitionRegex"), dig(obj, "spec", "template")
+    patterns = template if isinstance(template, str) and "{{" not in template else regex
+    if isinstance(patterns, str) and _EXPANDS.search(patterns):
+        return True
+    return len(orjson.dumps(obj | {"metadata": None})) > QUICK_BYTES

@@ -1,0 +1,134 @@
+"""What an admission request is checked for, by its operation and subresource.
+
+`validate_request` does all that needs only the request, perhaps in another process. Its result names what is
+left to look up in the cluster, and the caller adds the findings that come of that.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import filterfalse
+from typing import NamedTuple
+
+from scalegate.decisions.admission.catalog import Catalog
+from scalegate.decisions.admission.cost import may_be_slow
+from scalegate.decisions.admission.findings import Finding
+from scalegate.decisions.admission.pipeline import Options, admit, apply_warn_only
+from scalegate.decisions.admission.rule import Context
+from scalegate.decisions.admission.rules import BUDGET, KINDS, SCALER, Kind, kind_of
+from scalegate.decisions.admission.rules.scaler import resize_findings
+from scalegate.decisions.errors import InputError
+from scalegate.decisions.kube.objects import MAX_NAME, Json, dig
+from scalegate.decisions.text import quoted
+
+MAX_FINDINGS = 50
+
+_SCALE = (SCALER.group, SCALER.plural), "scale"
+
+
+class Config(NamedTuple):
+    """The operator's flags, resolved."""
+
+    kinds: frozenset[str]
+    options: Options
+    tier_templates: frozenset[str] | None
+
+
+class AdmissionRequest(NamedTuple):
+    operation: str
+    group_kind: tuple[str, str]
+    group_resource: tuple[str, str]
+    subresource: str
+    name: str
+    obj: Json | None
+    old: Json | None
+
+    @property
+    def is_scale(self) -> bool:
+        return (self.group_resource, self.subresource) == _SCALE
+
+    @property
+    def kind(self) -> Kind | None:
+        return SCALER if self.is_scale else kind_of(self.obj or {})
+
+
+class Resize(NamedTuple):
+    before: int
+    after: int
+
+
+@dataclass(slots=True)
+class Result:
+    """It is small whatever the object's size, so that it is cheap to send between processes."""
+
+    checked: bool = False
+    errors: list[Finding] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
+    error_count: int = 0
+    warning_count: int = 0
+    # What is left to look up in the cluster:
+    resize: Resize | None = None
+    """The Scaler's state, for this change through /scale."""
+    target: str | None = None
+    """Other objects of the kind that scale this target."""
+    budget: Json | None = None
+    """What this budget would select."""
+
+    def add(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            if finding.severity == "error":
+                self.error_count += 1
+            else:
+                self.warning_count += 1
+            if len(kept := self.errors if finding.severity == "error" else self.warnings) < MAX_FINDINGS:
+                kept.append(finding)
+
+
+def validate_request(request: AdmissionRequest, catalog: Catalog, config: Config, now: datetime) -> Result:
+    """Raises InputError for a request that no API server would send."""
+    if request.operation not in ("CREATE", "UPDATE"):
+        return Result()
+    kind, obj = request.kind, request.obj
+    if obj is None or (kind is None and request.group_kind in KINDS):
+        raise InputError("request.object is missing, or lacks its apiVersion and kind")
+    if kind is None or kind.name not in config.kinds:
+        return Result()
+    result = Result(checked=True)
+    if request.is_scale:
+        resize = Resize(_replicas(request.old), _replicas(obj))
+        result.resize = resize if resize.before != resize.after else None
+        return result
+    old = request.old if request.operation == "UPDATE" else None
+    findings = admit(obj, old, catalog, Context(now, config.tier_templates), config.options)
+    if request.subresource == "status":
+        # Refusing a status would wedge the controller that writes it, and the spec is none of its doing.
+        result.add(replace(each, severity="warning") for each in findings if each.steps[:1] == ("status",))
+        return result
+    result.add(findings)
+    if not dig(obj, "metadata", "deletionTimestamp"):  # what is going away troubles no neighbour
+        if (target := kind.target(obj)) and len(target) < 4 * MAX_NAME:
+            result.target = target
+        if kind is BUDGET and not result.errors:
+            result.budget = _budget_to_compare(request.name, obj)
+    return result
+
+
+def scale_findings(resize: Resize, scaler: Json | str, config: Config, context: Context) -> list[Finding]:
+    """`scaler` is the stored Scaler, or the reason why it could not be read."""
+    return apply_warn_only(resize_findings(scaler, *resize, context), SCALER.name, config.options)
+
+
+def _replicas(scale: Json | None) -> int:
+    """A Scale leaves out a count of 0."""
+    if type(replicas := dig(scale, "spec", "replicas") or 0) is not int:
+        raise InputError(f"the Scale's spec.replicas is {quoted(replicas)}, not an integer")
+    return replicas
+
+
+def _budget_to_compare(name: str, obj: Json) -> Json | None:
+    """The event loop compares it with its neighbours, so a costly regex is left out of that."""
+    if not isinstance(labels := dig(obj, "spec", "selector", "matchLabels"), dict):
+        return None
+    selecting = {"selector": {"matchLabels": labels}}
+    budgets = ({"metadata": {"name": name}, "spec": spec} for spec in (obj["spec"] | selecting, selecting))
+    return next(filterfalse(may_be_slow, budgets), None)
