@@ -13,13 +13,15 @@ from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.admission.rules import kind_of
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.explanations.autoscaler import explain_autoscaler
-from scalegate.decisions.explanations.expander import explain_output
+from scalegate.decisions.explanations.instance import explain_instance
 from scalegate.decisions.explanations.nodegroups import NodeGroup, node_groups
+from scalegate.decisions.explanations.priorityexpander import explain_output
 from scalegate.decisions.explanations.scaler import explain_scaler
 from scalegate.decisions.explanations.scheduler import explain_scheduler
 from scalegate.decisions.explanations.schedules import explain_fleet_autoscaler, explain_fleet_policy
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.timestamps import parse_time
+from scalegate.decisions.specs import priorityexpander
 from scalegate.decisions.text import printable
 from scalegate.manifests.crds import bundled
 from scalegate.manifests.documents import Document, read
@@ -95,9 +97,9 @@ class _Files:
             case "Scheduler":
                 yield from explain_scheduler(obj, self.groups, self.instances)
             case "Instance":
-                yield f"Keeps one machine running in {obj['spec']['autoscalingGroup']} until it is deleted."
+                yield from explain_instance(obj)
             case "PriorityExpander":
-                yield from self.priorities(obj["spec"]["template"])
+                yield from self.priorities(priorityexpander.Spec.model_validate(obj["spec"]))
             case "FleetAutoscaler" | "FleetPolicy" if not obj.get("spec"):
                 yield "Does nothing, because it has no spec."
             case "FleetAutoscaler":
@@ -107,11 +109,11 @@ class _Files:
             case _:
                 yield "What it allows depends on its pods: see `scalegate status`."
 
-    def priorities(self, template: str) -> Iterator[str]:
-        if "{{" not in template:
-            return explain_output(template, self.groups if self.status else ())
+    def priorities(self, spec: priorityexpander.Spec) -> Iterator[str]:
+        if not spec.has_actions:
+            return explain_output(spec.template, self.groups if self.status else ())
         figures = {name: group.figures for name, group in self.groups.items()}
-        return explain_output(render(template, figures, self.now), self.groups)
+        return explain_output(render(spec.template, figures, self.now), self.groups)
 
     @cached_property
     def status(self) -> Document | None:

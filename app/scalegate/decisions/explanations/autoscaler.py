@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from scalegate.decisions.kube.objects import Json, dig
-from scalegate.decisions.specs.tiers import Tiers
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.specs.autoscaler import Spec
 from scalegate.decisions.tables import columns
 from scalegate.decisions.text import counted
 
@@ -12,17 +12,12 @@ MODES = {"AUTO": "Scales", "DRY_RUN": "Only recommends sizes for", "DISABLED": "
 
 
 def explain_autoscaler(obj: Json) -> Iterator[str]:
-    spec = obj["spec"]
-    tiers = Tiers.model_validate(spec["tiers"])
-    target = "{kind}/{name}".format_map(spec["targetRef"])
-    replicas = ", with {min} to {max} replicas".format_map(spec["replicas"]) if spec.get("replicas") else ""
-    yield f"{MODES[spec['mode']]} {target} across {counted(tiers.count, 'tier')}{replicas}."
-    for metric in spec["metrics"]:
-        name, utilization = (
-            dig(metric, "resource", "name"),
-            dig(metric, "resource", "target", "averageUtilization"),
-        )
-        yield f"Aims for {utilization}% use of {name}."
+    spec = Spec.model_validate(obj["spec"])
+    tiers, target = spec.tiers, f"{spec.target_ref.kind}/{spec.target_ref.name}"
+    replicas = ", with {min} to {max} replicas".format_map(spec.replicas) if spec.replicas else ""
+    yield f"{MODES[spec.mode]} {target} across {counted(tiers.count, 'tier')}{replicas}."
+    for resource in filter(None, (metric.resource for metric in spec.metrics)):
+        yield f"Aims for {resource.average_utilization}% use of {resource.name}."
     names = list(dict.fromkeys(name for tier_set in tiers.sets for name in tier_set.resources))
     names, left_out = names[:MAX_COLUMNS], names[MAX_COLUMNS:]
     rows = [(index, tier) for index, tier_set in enumerate(tiers.sets) for tier in tier_set.tiers(names)]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from scalegate.decisions.admission.rules.scaler import RETRY, WORKING, Scaler
 from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.specs.scaler import RETRY, Scaler
 from scalegate.decisions.text import quoted
 
 DOING = {
@@ -24,11 +24,11 @@ def explain_scaler(obj: Json) -> Iterator[str]:
     before = dig(details, "previousReplicas")
     coming_from = "" if before is None else f", coming from {before}"
     yield f"Wants {scaler.spec.replicas} replicas; its StatefulSet has {scaler.status.replicas}{coming_from}."
-    since = dig(obj, "status", "lastTransitionTime")
+    since = scaler.status.last_transition_time
     failure = f"{dig(details, 'failedIn')} reported {quoted(dig(details, 'reason'))}"
     doing = failure if state == "failed" else DOING.get(state, "a state that we do not know")
     yield f"State {state}{f' since {since}' if since else ''}: {doing}."
-    if state in WORKING:
+    if scaler.is_resizing:
         yield "It may not be resized until it is idle."
     elif state == "failed":
         yield f'It may be resized, but nothing happens until it has the annotation {RETRY}: "true".'

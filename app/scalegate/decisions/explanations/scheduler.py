@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
-from scalegate.decisions.admission.rules.scheduling import Operand, Operation, Policy, Rules, Spec
 from scalegate.decisions.explanations.nodegroups import NodeGroup
 from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.specs.scheduler import Operand, Operation, Policy, Rules, Spec
 from scalegate.decisions.tables import columns
 from scalegate.decisions.text import counted, listed
 

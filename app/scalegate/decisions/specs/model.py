@@ -1,9 +1,13 @@
 """The base of the typed views that rules read."""
 
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, SkipValidation, model_validator
 from pydantic.alias_generators import to_camel
+
+T = TypeVar("T")
+Unchecked = SkipValidation[T]
+"""A field that only the schema checks. No rule reads it, so a wrong type in it must not hold the rules up."""
 
 
 class Model(BaseModel):

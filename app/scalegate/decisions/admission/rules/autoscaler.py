@@ -1,34 +1,16 @@
-"""PingCAP's Autoscaler, which moves a target up and down a ladder of generated tiers."""
+"""The rules of PingCAP's Autoscaler, most of them about its tiers."""
 
 import itertools
 from collections.abc import Iterator
 
 from scalegate.decisions.admission.rule import Context, KindRules, Parts, Problem, ScaleTarget, rule
 from scalegate.decisions.admission.wording import repeats
-from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.kube.paths import Steps
 from scalegate.decisions.kube.quantities import parse_quantity, spell
-from scalegate.decisions.specs.model import Model
+from scalegate.decisions.specs.autoscaler import Spec, scale_target
 from scalegate.decisions.specs.tiers import MAX_TIERS, Dimension, Range, Resource, Tiers, TierSet
 from scalegate.decisions.text import listed, quoted
-
-
-class MetricResource(Model):
-    name: str = ""
-
-
-class Metric(Model):
-    resource: MetricResource | None = None
-
-
-class TargetRef(Model):
-    api_version: str = ""
-
-
-class Spec(Model):
-    metrics: tuple[Metric, ...] = ()
-    target_ref: TargetRef = TargetRef()
-    tiers: Tiers = Tiers()
 
 
 def parts(obj: Json, old: Json | None) -> Parts[Spec | Tiers | TierSet | Dimension | Resource | Range]:
@@ -47,16 +29,7 @@ def parts(obj: Json, old: Json | None) -> Parts[Spec | Tiers | TierSet | Dimensi
                     yield (*at, "range"), resource.range
 
 
-def target(obj: Json) -> str | None:
-    """A DRY_RUN or DISABLED Autoscaler changes nothing, so it conflicts with no other."""
-    reference = dig(obj, "spec", "targetRef")
-    if dig(obj, "spec", "mode") != "AUTO" or not dig(reference, "name"):
-        return None
-    group = str(reference.get("apiVersion")).rpartition("/")[0]
-    return f"{reference.get('kind')}.{group}".removesuffix(".") + f"/{reference['name']}"
-
-
-RULES = KindRules(parts, scale_target=ScaleTarget("targetRef", target))
+RULES = KindRules(parts, scale_target=ScaleTarget("targetRef", scale_target))
 
 
 @rule("autoscaler/quantity")

@@ -1,30 +1,12 @@
-"""kubestitute's Instance: one EC2 machine in an Auto Scaling group."""
+"""The rules of kubestitute's Instance."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pydantic import Field
-
 from scalegate.decisions.admission.rule import KindRules, Parts, Problem, rule
 from scalegate.decisions.kube.objects import Json
-from scalegate.decisions.specs.model import Model
+from scalegate.decisions.specs.instance import Instance, Spec, group_name_fault
 from scalegate.decisions.text import quoted
-
-MAX_GROUP_NAME = 255
-
-
-class Spec(Model):
-    autoscaling_group: str = ""
-    honor_cooldown: bool = False
-
-
-class Status(Model):
-    machine: str = Field("", alias="ec2InstanceID")
-
-
-class Instance(Model):
-    spec: Spec = Spec()
-    status: Status = Status()
 
 
 class Update(NamedTuple):
@@ -37,15 +19,6 @@ def parts(obj: Json, old: Json | None) -> Parts[Spec | Update]:
     yield ("spec",), instance.spec
     if old is not None:
         yield ("spec",), Update(Instance.model_validate(old), instance)
-
-
-def group_name_fault(name: str) -> str | None:
-    """Why AWS can have no Auto Scaling group of this name."""
-    if not name.strip():
-        return "is empty; name an Auto Scaling group"
-    if len(name) > MAX_GROUP_NAME:
-        return f"has {len(name)} characters; an Auto Scaling group's name has at most {MAX_GROUP_NAME}"
-    return None
 
 
 RULES = KindRules(parts)

@@ -1,21 +1,16 @@
-"""kubestitute's PriorityExpander: a Go template whose output configures cluster-autoscaler."""
+"""The rules of kubestitute's PriorityExpander."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from scalegate.decisions.admission.rule import KindRules, Parts, Problem, rule
-from scalegate.decisions.admission.rules.priorities import PrioritiesError, read_priorities
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.kube.templates.lexer import TemplateError
 from scalegate.decisions.kube.templates.parser import check_template
-from scalegate.decisions.specs.model import Model
+from scalegate.decisions.specs.priorityexpander import PrioritiesError, Spec, read_priorities
 
 MAX_TEMPLATE = 256 << 10
 """`kubectl apply` takes no larger object, since it keeps a copy in an annotation."""
-
-
-class Spec(Model):
-    template: str = ""
 
 
 class Oversized(NamedTuple):
@@ -54,7 +49,7 @@ def template_parses(spec: Spec) -> Iterator[Problem]:
 def output_is_priorities(spec: Spec) -> Iterator[Problem]:
     """A template without actions is a YAML map from integer priorities to lists of RE2 patterns. For one with
     actions, `scalegate explain` checks the output."""
-    if spec.template.strip() and "{{" not in spec.template:
+    if spec.template.strip() and not spec.has_actions:
         try:
             read_priorities(spec.template)
         except PrioritiesError as error:

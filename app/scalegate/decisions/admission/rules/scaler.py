@@ -4,51 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.rule import Context, KindRules, Parts, Problem, rule, run_rules
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.kube.paths import Key
-from scalegate.decisions.specs.model import Model
+from scalegate.decisions.specs.scaler import NEXT_STATES, RETRY, Scaler
 from scalegate.decisions.text import printable, quoted, shorten
-
-RETRY = "autoscaling.stackable.tech/retry"
-WORKING = ("preScaling", "scaling", "postScaling")
-NEXT_STATES = {
-    "idle": ("preScaling",),
-    "preScaling": ("scaling", "failed"),
-    "scaling": ("postScaling", "failed"),
-    "postScaling": ("idle", "failed"),
-    "failed": ("idle",),
-}
-
-
-class Metadata(Model):
-    annotations: dict[str, str | None] = Field(default_factory=dict)
-
-
-class Spec(Model):
-    replicas: int = 0
-
-
-class Status(Model):
-    replicas: int = 0
-    state: dict[str, Json | None] = Field(default_factory=dict)
-
-
-class Scaler(Model):
-    metadata: Metadata = Metadata()
-    spec: Spec = Spec()
-    status: Status = Status()
-
-    @property
-    def state(self) -> str | None:
-        return next((name for name, details in self.status.state.items() if details is not None), None)
-
-    @property
-    def retry(self) -> str | None:
-        return self.metadata.annotations.get(RETRY)
 
 
 class Update(NamedTuple):
@@ -60,7 +23,7 @@ class Update(NamedTuple):
         return self.old.spec.replicas != self.new.spec.replicas
 
 
-class Unread(NamedTuple):
+class UnknownState(NamedTuple):
     """A Scaler whose state could not be learnt."""
 
     cause: str
@@ -75,7 +38,9 @@ def parts(obj: Json, old: Json | None) -> Parts[Scaler | Update]:
 
 def resize_findings(parent: Json | str, before: int, after: int, context: Context) -> list[Finding]:
     """For a write to /scale. `parent` is the stored Scaler, or the reason why it could not be read."""
-    part: Update | Unread = Unread(parent if isinstance(parent, str) else "its status is malformed")
+    part: Update | UnknownState = UnknownState(
+        parent if isinstance(parent, str) else "its status is malformed"
+    )
     if not isinstance(parent, str):
         with suppress(ValidationError):
             part = Update(
@@ -84,7 +49,7 @@ def resize_findings(parent: Json | str, before: int, after: int, context: Contex
     return list(run_rules([((), part)], context))
 
 
-RULES = KindRules(parts, other_parts=(Unread,))
+RULES = KindRules(parts, other_parts=(UnknownState,))
 
 
 @rule("scaler/resize-in-progress")
@@ -92,7 +57,7 @@ def size_holds_during_a_resize(update: Update) -> Iterator[Problem]:
     """`spec.replicas` does not change while the state is `preScaling`, `scaling` or `postScaling`. This also
     holds for `kubectl scale` and for a HorizontalPodAutoscaler."""
     old, new = update
-    if update.resizes and old.state in WORKING:
+    if update.resizes and old.is_resizing:
         yield Problem(
             ("spec", "replicas"),
             f"cannot change from {old.spec.replicas} to {new.spec.replicas} while the state is {old.state}; "
@@ -101,9 +66,9 @@ def size_holds_during_a_resize(update: Update) -> Iterator[Problem]:
 
 
 @rule("scaler/state-unknown")
-def state_is_known(unread: Unread) -> Iterator[Problem]:
+def state_is_known(unknown: UnknownState) -> Iterator[Problem]:
     """A resize through `/scale`, which does not carry the state, waits until the Scaler can be read."""
-    cause = printable(shorten(unread.cause, 200))
+    cause = printable(shorten(unknown.cause, 200))
     yield Problem(("spec", "replicas"), f"cannot read the Scaler's state ({cause}); try again")
 
 

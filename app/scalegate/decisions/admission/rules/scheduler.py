@@ -1,11 +1,15 @@
-"""kubestitute's Scheduler, which starts fallback machines while target groups are short of nodes."""
+"""The rules of kubestitute's Scheduler."""
 
 from collections.abc import Iterator
 
 from scalegate.decisions.admission.rule import KindRules, Parts, Problem, rule
-from scalegate.decisions.admission.rules.instance import group_name_fault
-from scalegate.decisions.admission.rules.scheduling import (
+from scalegate.decisions.admission.wording import repeats
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.paths import Steps
+from scalegate.decisions.specs.instance import group_name_fault
+from scalegate.decisions.specs.scheduler import (
     Groups,
+    Metadata,
     Operand,
     Operation,
     Policy,
@@ -13,17 +17,9 @@ from scalegate.decisions.admission.rules.scheduling import (
     Rules,
     Spec,
 )
-from scalegate.decisions.admission.wording import repeats
-from scalegate.decisions.kube.objects import Json
-from scalegate.decisions.kube.paths import Steps
-from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
 
 MAX_LABEL_VALUE = 63
-
-
-class Metadata(Model):
-    name: str = ""
 
 
 def parts(
@@ -140,19 +136,26 @@ def divisor_is_not_zero(operation: Operation) -> Iterator[Problem]:
         )
 
 
+def _alternative(value: Operand | Replicas) -> tuple[str, bool]:
+    """The field that may stand in place of `int`, and whether it is set."""
+    return (
+        ("field", bool(value.field)) if isinstance(value, Operand) else ("operation", bool(value.operation))
+    )
+
+
 @rule("scheduler/int-ignored", "warning")
 def int_stands_alone(value: Operand | Replicas) -> Iterator[Problem]:
     """`int` is not set beside `field` or `operation`, either of which overrides it."""
-    winner = "field" if isinstance(value, Operand) else "operation"
-    if value.constant is not None and getattr(value, winner):
+    winner, overrides = _alternative(value)
+    if value.constant is not None and overrides:
         yield Problem("int", f"{value.constant} is ignored because {winner} is set; remove one of them")
 
 
 @rule("scheduler/no-value", "warning")
 def values_are_spelled_out(value: Operand | Replicas) -> Iterator[Problem]:
     """An operand, or `replicas`, has a value. An empty one means 0."""
-    other = "field" if isinstance(value, Operand) else "operation"
-    if value.constant is None and not getattr(value, other):
+    other, is_set = _alternative(value)
+    if value.constant is None and not is_set:
         yield Problem((), f"has neither int nor {other}, so it is 0; set one of them")
 
 

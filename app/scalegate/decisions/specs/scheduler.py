@@ -1,4 +1,4 @@
-"""A Scheduler's spec, as its rules and `explain` read it."""
+"""kubestitute's Scheduler, which starts fallback machines while target groups are short of nodes."""
 
 from typing import NamedTuple
 
@@ -85,3 +85,7 @@ class Spec(Model):
         return Groups(
             "autoscalingGroupFallback", self.autoscaling_group_fallback, self.autoscaling_group_fallbacks
         )
+
+
+class Metadata(Model):
+    name: str = ""

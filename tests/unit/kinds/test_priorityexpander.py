@@ -3,8 +3,8 @@ from gotpl.funcs.sprig import text_func_map
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scalegate.decisions.admission.rules.priorities import read_priorities
 from scalegate.decisions.kube.templates.lexer import FUNCTIONS
+from scalegate.decisions.specs.priorityexpander import read_priorities
 from tests.objects.expander import expander
 from tests.unit.kinds.cases import errors, findings, rules
 from tests.unit.kinds.templates import generated

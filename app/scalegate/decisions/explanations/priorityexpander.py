@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
-from scalegate.decisions.admission.rules.priorities import PrioritiesError, read_priorities
 from scalegate.decisions.kube.patterns import compile_pattern
+from scalegate.decisions.specs.priorityexpander import PrioritiesError, read_priorities
 from scalegate.decisions.tables import columns
 
 

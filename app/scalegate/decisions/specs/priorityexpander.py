@@ -1,6 +1,7 @@
-"""Reading a priority expander's configuration as cluster-autoscaler does: `{priority: [pattern, ...]}`.
+"""kubestitute's PriorityExpander: a Go template whose output configures cluster-autoscaler.
 
-The shape is two levels deep, so it is read from YAML events: nothing nests, and no alias is expanded.
+That output is `{priority: [pattern, ...]}`, and `read_priorities` reads it as cluster-autoscaler does. The
+shape is two levels deep, so it is read from YAML events: nothing nests, and no alias is expanded.
 """
 
 import re
@@ -10,6 +11,7 @@ from typing import Any
 import yaml
 
 from scalegate.decisions.kube.patterns import compile_pattern
+from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
 
 MAX_INSTRUCTIONS = 200_000
@@ -19,6 +21,15 @@ _INTEGER = re.compile(r"[+-]?(?:0[xX][0-9a-fA-F]{1,15}|[0-9][0-9_]{0,17})")
 _NULLS = ("", "~", "null")
 
 Priorities = dict[int, list[str]]
+
+
+class Spec(Model):
+    template: str = ""
+
+    @property
+    def has_actions(self) -> bool:
+        """Without any, the template is its own output."""
+        return "{{" in self.template
 
 
 class PrioritiesError(Exception):
