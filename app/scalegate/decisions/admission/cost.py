@@ -4,7 +4,7 @@ import re
 
 import orjson
 
-from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.objects import Json
 
 QUICK_BYTES = 4 << 10
 
@@ -16,7 +16,8 @@ def may_be_slow(obj: Json | None) -> bool:
     """Whether validating it could take many milliseconds. Metadata is often large, but costs little."""
     if obj is None:
         return False
-    regex, template = dig(obj, "spec", "podNamePartitionRegex"), dig(obj, "spec", "template")
+    spec = obj["spec"] if isinstance(obj.get("spec"), dict) else {}
+    regex, template = spec.get("podNamePartitionRegex"), spec.get("template")
     patterns = template if isinstance(template, str) and "{{" not in template else regex
     if isinstance(patterns, str) and _EXPANDS.search(patterns):
         return True

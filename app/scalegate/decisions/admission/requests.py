@@ -34,7 +34,8 @@ class Config(NamedTuple):
     tier_templates: frozenset[str] | None
 
 
-class AdmissionRequest(NamedTuple):
+@dataclass(slots=True)
+class AdmissionRequest:
     operation: str
     group_kind: tuple[str, str]
     group_resource: tuple[str, str]
@@ -42,14 +43,12 @@ class AdmissionRequest(NamedTuple):
     name: str
     obj: Json | None
     old: Json | None
+    is_scale: bool = field(init=False)
+    kind: Kind | None = field(init=False)
 
-    @property
-    def is_scale(self) -> bool:
-        return (self.group_resource, self.subresource) == _SCALE
-
-    @property
-    def kind(self) -> Kind | None:
-        return SCALER if self.is_scale else kind_of(self.obj or {})
+    def __post_init__(self) -> None:
+        self.is_scale = (self.group_resource, self.subresource) == _SCALE
+        self.kind = SCALER if self.is_scale else kind_of(self.obj or {})
 
 
 class Resize(NamedTuple):

@@ -1,7 +1,7 @@
 """From an AdmissionReview to its result, in the server or in its worker, and from a result to its reply."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 
 from starlette.responses import Response
 
@@ -24,7 +24,8 @@ MAX_WARNING_TEXT = 4096
 """Past this many characters in all, the API server drops warnings without a word."""
 
 
-class Subject(NamedTuple):
+@dataclass(slots=True)
+class Subject:
     """Who asked for what, cut to a length that fits a log line and a reply."""
 
     uid: str
@@ -36,9 +37,7 @@ class Subject(NamedTuple):
     user: str
 
 
-class ReviewResult(NamedTuple):
-    subject: Subject
-    result: Result
+ReviewResult = tuple[Subject, Result]
 
 
 def validate_review(review: Review, config: Config, now: datetime) -> ReviewResult:
@@ -63,7 +62,7 @@ def validate_review(review: Review, config: Config, now: datetime) -> ReviewResu
         user=_short(review.user_info.username),
     )
     try:
-        return ReviewResult(subject, validate_request(request, bundled(), config, now))
+        return subject, validate_request(request, bundled(), config, now)
     except InputError as error:
         raise BadRequest(str(error)) from None
 

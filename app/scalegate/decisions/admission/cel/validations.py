@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import count, repeat
 from typing import Any
 
 from scalegate.decisions.admission.cel.runtime import RuleError, evaluate
@@ -43,9 +44,14 @@ def violations(schema: Schema, obj: Json, old: Json | None, faults: list[Finding
             findings.append(Finding("cel/not-run", "warning", steps, "fix the schema's findings here first"))
         elif node.rules:
             findings.extend(node.apply(value, old, steps))
-        for step, child, item, former in node.below(value, old):
-            if item is not None:
-                visit(child, item, former, (*steps, step))
+        if node.member:
+            for step, item, former in node.members(value, old):
+                if item is not None:
+                    visit(node.member, item, former, (*steps, step))
+        elif type(value) is dict:
+            for name, child in node.fields.items():
+                if (item := value.get(name)) is not None:
+                    visit(child, item, old.get(name) if type(old) is dict else None, (*steps, name))
 
     visit(_compiled(schema), obj, old, ())
     return findings
@@ -62,22 +68,17 @@ class _Node:
         self.member = _Node(member) if member and member.has_rules else None
         self.unread = unread_fields(schema, " ".join(rule.code for rule in self.rules))
 
-    def below(self, value: Any, old: Any) -> list[tuple[str | int, "_Node", Any, Any]]:
-        """Each part of a value that has rules, with its step, its node and its former self."""
+    def members(self, value: Any, old: Any) -> Iterator[tuple[str | int, Any, Any]]:
+        """Each entry of a map or item of a list, between its step and its former self."""
         if isinstance(value, dict):
             before = old if isinstance(old, dict) else {}
-            if self.member:
-                return [(Key(key), self.member, item, before.get(key)) for key, item in value.items()]
-            return [(name, node, value.get(name), before.get(name)) for name, node in self.fields.items()]
-        if not (self.member and isinstance(value, list)):
-            return []
-        # Only in a map list does an item have a former self.
-        keyed = self.schema.list_keys and isinstance(old, list)
-        former = {item_key(self.schema, item): item for item in old} if keyed else {}
-        return [
-            (index, self.member, item, former.get(item_key(self.schema, item)) if former else None)
-            for index, item in enumerate(value)
-        ]
+            return ((Key(key), item, before.get(key)) for key, item in value.items())
+        items = value if isinstance(value, list) else []
+        formers: Iterator[Any] = repeat(None)
+        if self.schema.list_keys and isinstance(old, list):  # only in a map list has an item a former self
+            before_by_key = {item_key(self.schema, item): item for item in old}
+            formers = (before_by_key.get(item_key(self.schema, item)) for item in items)
+        return zip(count(), items, formers)
 
     def apply(self, value: Any, old: Any, steps: Steps) -> Iterator[Finding]:
         variables: Json = {}

@@ -59,7 +59,7 @@ def constraints(node: Json) -> Iterator[Constraint]:
 
 def identity(value: object) -> object:
     """A hashable stand-in that is equal where the JSON values are. In Python alone, true equals 1."""
-    return json.dumps(value, sort_keys=True).encode() if isinstance(value, dict | list | bool) else value
+    return json.dumps(value, sort_keys=True).encode() if isinstance(value, (dict, list, bool)) else value
 
 
 def _among(choices: list[Any]) -> Callable[[Any], str | None]:
