@@ -17,6 +17,13 @@ def test_any_template_will_do_until_the_operator_lists_them():
     assert kind_of(obj).findings(obj, None, Context(NOW)) == []
 
 
+@pytest.mark.parametrize("fields", [{"mode": 1}, {"replicas": {"min": "a", "max": 2}}, {"replicas": 3}])
+def test_a_wrong_type_in_a_field_that_no_rule_reads_hides_no_other_fault(fields):
+    obj = autoscaler(template="huge")
+    obj["spec"] |= fields
+    assert rules(obj) == ["schema/type", "autoscaler/unknown-template"]
+
+
 def test_thousands_of_resources_across_the_most_tiers_are_not_multiplied_out():
     coupled = [span(1, 10_000, 1, f"r{index}") for index in range(3_000)]
     assert rules(having(coupled)) == []

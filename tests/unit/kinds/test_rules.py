@@ -1,12 +1,15 @@
 """What holds for the rules of every kind."""
 
 import copy
+import importlib
+import pkgutil
 import random
 import re
 from pathlib import Path
 
 import pytest
 
+from scalegate.decisions.admission import rules
 from scalegate.decisions.admission.across import across
 from scalegate.decisions.admission.pipeline import Options, admit
 from scalegate.decisions.admission.rules import KINDS, all_rules, kind_of
@@ -22,6 +25,8 @@ each_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=lambda kind: kin
 
 
 def test_every_rule_has_a_case():
+    for module in pkgutil.walk_packages(rules.__path__, f"{rules.__name__}."):
+        importlib.import_module(module.name)  # also one that no kind imports, whose rules would never run
     assert {case.rule for case in CASES} == all_rules().keys()
 
 

@@ -72,6 +72,7 @@ def test_an_operator_can_turn_errors_down(name, expected):
 
 def test_turning_down_the_schema_takes_cel_along_and_a_short_name_takes_its_kind():
     assert warn_only(["schema", "zpdb"]) == {"schema", "cel", "zpdb", "zoneawarepoddisruptionbudget"}
+    assert warn_only(["expander"]) == {"expander", "priorityexpander"}
 
 
 def test_a_misspelt_switch_is_refused():
