@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
-from scalegate.decisions.fleet.calls import Call, Unanswered, Wasm
-from scalegate.decisions.fleet.decision import FleetPolicy, Want
+from scalegate.decisions.fleet.calls import Answer, Call, CallsNeeded
+from scalegate.decisions.fleet.decision import FleetPolicy, WantedSize
 from scalegate.decisions.fleet.fleets import Fleet
 from scalegate.decisions.fleet.outcomes import NoRecommendation
-from scalegate.decisions.fleet.policies import Answer
 from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.specs.agones.endpoints import Wasm
 from scalegate.remote.fetch import fetch
 from scalegate.remote.hosts import HostList, origin
 from scalegate.remote.modules import WASM_PROCESSES, Modules
@@ -36,15 +36,15 @@ class Caller:
         self._modules = Modules(wasm_processes, call_seconds)
         self._in_flight: Counter[str] = Counter()
 
-    async def want(self, policy: FleetPolicy, fleet: Fleet, now: datetime, request: Json) -> Want:
+    async def want(self, policy: FleetPolicy, fleet: Fleet, now: datetime, request: Json) -> WantedSize:
         """`request` is Agones's, which the calls pass on. Raises NoRecommendation."""
         answers: dict[Call, int | NoRecommendation | None] = {}
         deadline = None
         while True:
             try:
                 return policy.want(fleet, now, answers)
-            except Unanswered as unanswered:
-                calls = unanswered.calls
+            except CallsNeeded as needed:
+                calls = needed.calls
             clock = asyncio.get_running_loop().time()
             deadline = deadline or clock + ALL_CALLS_SECONDS
             seconds = min(deadline - clock, self._call_seconds)

@@ -10,8 +10,8 @@ from typing import Self
 
 import orjson
 
-from scalegate.decisions.fleet.calls import Wasm
 from scalegate.decisions.fleet.outcomes import NoRecommendation
+from scalegate.decisions.specs.agones.endpoints import Wasm
 from scalegate.decisions.text import printable, shorten
 from scalegate.remote import sandbox
 

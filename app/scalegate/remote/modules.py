@@ -14,8 +14,8 @@ from weakref import WeakValueDictionary
 
 import httpx
 
-from scalegate.decisions.fleet.calls import Wasm
 from scalegate.decisions.fleet.outcomes import NoRecommendation
+from scalegate.decisions.specs.agones.endpoints import Wasm
 from scalegate.remote.fetch import fetch
 from scalegate.remote.hosts import origin
 from scalegate.remote.module import Module

@@ -6,8 +6,8 @@ from typing import Any
 import orjson
 from pydantic import StrictBool, model_validator
 
-from scalegate.decisions.fleet.models import Model, Replicas
 from scalegate.decisions.fleet.outcomes import NoRecommendation
+from scalegate.decisions.fleet.wire import Replicas, WireModel
 from scalegate.decisions.kube.objects import Json
 
 OUR_UID = "5ca1e9a7-"
@@ -23,7 +23,7 @@ def forward(request: Json) -> bytes:
     return orjson.dumps({"request": request | {"uid": uid}, "response": None})
 
 
-class _Response(Model):
+class _Response(WireModel):
     scale: StrictBool = False
     replicas: Replicas = 0
 

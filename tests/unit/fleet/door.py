@@ -56,8 +56,8 @@ def status_of(*servers):
         "capacity": sum(state["counters"]["players"]["capacity"] for state in states),
         "allocatedCount": sum(state["counters"]["players"]["count"] for state in allocated),
     }
-    tallies = {"counters": {"players": totals}, "lists": {"players": totals}}
-    return {"replicas": len(states), "allocatedReplicas": len(allocated), **tallies}
+    counters_and_lists = {"counters": {"players": totals}, "lists": {"players": totals}}
+    return {"replicas": len(states), "allocatedReplicas": len(allocated), **counters_and_lists}
 
 
 def review(status, name="arena", namespace="default", **request):

@@ -42,7 +42,7 @@ def wasm(url, **more):
 
 
 def policy_of(*policies, **spec):
-    return FleetPolicy.read({"policies": list(policies), **spec}, "spec")
+    return FleetPolicy.read({"policies": list(policies), **spec})
 
 
 def fleet_of(size, allocated=0, surge=0):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scalegate.decisions.fleet.fleets import Fill, Fleet, Status, read_fills
+from scalegate.decisions.fleet.fleets import Fleet, Status, Usage, read_usage
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.fleet.policies import propose, read_policy
 from scalegate.decisions.fleet.recommend import recommend
@@ -47,8 +47,8 @@ def test_the_same_chain_entry_wins(case):
     known = case["fleet"]
     fleet = Fleet(
         Status.read(known["status"], "status"),
-        template=read_fills(known.get("template", {}), "template"),
-        removable=lambda _: [server and Fill(*server) for server in known["game_servers"]],
+        template=read_usage(known.get("template", {}), "template"),
+        removable=lambda _: [server and Usage(*server) for server in known["game_servers"]],
     )
     source = propose(read_policy(case["policy"], "policy"), fleet, now(case), {}).source
     assert source.split(":")[1] == case["chain_entry"]

@@ -110,7 +110,7 @@ def test_history_expires():
     game.sync(100)
     game.size = 20
     game.sync(10, after=EXPIRY_SECONDS)
-    assert [level.replicas for level in game.history.trail.peaks] == [20]
+    assert [level.replicas for level in game.history.state.peaks] == [20]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_history_is_bounded_and_rates_hold_however_often_agones_asks(seed):
     game, sizes = Game(size=1000, behavior=behavior), []
     for second in range(1500):
         sizes.append(game.sync(max(990 - second - dice.randrange(5), 0), after=1))
-        assert len(game.history.trail.peaks) <= BUCKETS + 2
-        assert len(game.history.trail.changes) <= MAX_CHANGES
+        assert len(game.history.state.peaks) <= BUCKETS + 2
+        assert len(game.history.state.changes) <= MAX_CHANGES
     assert max(earlier - later for earlier, later in zip(sizes, sizes[600:], strict=False)) == 100
     assert sizes[-1] <= 775  # merging changes costs a little speed

@@ -10,8 +10,10 @@ from croniter import croniter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scalegate.decisions.fleet.windows import Timetable, parse_zone
+from scalegate.decisions.fleet.timetables import Timetable
 from scalegate.decisions.kube.cron import Cron, parse_cron
+from scalegate.decisions.kube.timezones import parse_zone
+from scalegate.decisions.specs.agones.policies import Schedule
 
 moment = datetime.fromisoformat
 
@@ -25,7 +27,8 @@ def firings(cron, after, zone, count):
 
 
 def timetable(cron, duration, **between):
-    return Timetable.parse({"activePeriod": {"startCron": cron, "duration": duration}, "between": between})
+    schedule = {"activePeriod": {"startCron": cron, "duration": duration}, "between": between}
+    return Timetable.of(Schedule.model_validate(schedule))
 
 
 def test_firings_agree_with_croniter_where_the_dialects_do():

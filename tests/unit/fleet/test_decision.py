@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from scalegate.decisions.fleet.calls import Unanswered
+from scalegate.decisions.fleet.calls import CallsNeeded
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from tests.unit.fleet.scenario import (
     NOON,
@@ -17,6 +17,7 @@ from tests.unit.fleet.scenario import (
     policy_of,
     schedule,
     slow_down,
+    wasm,
     webhook,
 )
 
@@ -24,7 +25,7 @@ BROKEN = counter(5)  # these Fleets have no Counters
 
 
 def calls_of(policy, answers):
-    with pytest.raises(Unanswered) as needs:
+    with pytest.raises(CallsNeeded) as needs:
         policy.want(fleet_of(10), NOON, answers)
     return needs.value.calls
 
@@ -149,3 +150,34 @@ def test_a_service_becomes_the_url_that_agones_would_call(service, bundle, addre
 def test_a_broken_policy_names_its_field(policy, message):
     with pytest.raises(NoRecommendation, match=message):
         Game(policy).sync(0)
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [buffer(5, high="9"), buffer(5, low=-1), {"type": ["Buffer"]}, at_night(buffer(1)) | {"schedule": 5}, 5],
+)
+def test_a_chain_passes_over_an_entry_that_cannot_be_read(broken):
+    assert Game({"type": "Chain", "chain": [broken, buffer(1)]}).sync(2) == 3
+
+
+def test_a_block_that_is_not_used_is_not_read():
+    assert Game(buffer(1) | {"counter": "nonsense"}).sync(2) == 3
+
+
+def test_a_stored_policy_runs_although_admission_would_refuse_it():
+    assert Game(buffer(5, low=9, high=3)).sync(0) == 3
+    assert Game(buffer("50")).sync(4) == 8
+
+
+def test_schedules_nested_without_end_are_one_broken_policy():
+    policy = buffer(1)
+    for _ in range(5000):
+        policy = {"type": "Schedule", "schedule": {"policy": policy}}
+    with pytest.raises(NoRecommendation, match=r"policies\[0\].schedule.policy.type must be one of"):
+        Game(policy).sync(0)
+
+
+def test_what_agones_reads_as_a_plain_value_runs_as_that():
+    assert Game(buffer("0" * 30 + "50%"), buffer(1.0, high=20.0)).sync(4) == 8
+    [call] = calls_of(policy_of(wasm("http://a.test", function="", config={"a": None})), {})
+    assert (call.function, call.config) == ("scale", ())

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from scalegate.cluster import mirror
-from scalegate.cluster.fleet.history import MAX_FLEETS
 from scalegate.cluster.resources import FLEET_POLICIES, GAME_SERVERS
+from scalegate.decisions.fleet.status import MAX_FLEETS
 from scalegate.server.fleet import door
 from tests.unit.fleet.door import Replica, fleet, game_server, policy, review, status_of, watches_catch_up
 from tests.unit.fleet.scenario import at_night, buffer, chain, counter, schedule, slow_down, wasm, webhook
@@ -158,7 +158,7 @@ async def test_the_status_is_bounded_and_invented_names_give_way_to_real_fleets(
 
 
 async def test_histories_and_metrics_expire(cluster, monkeypatch):
-    monkeypatch.setattr(door, "TIDY_SECONDS", 0)
+    monkeypatch.setattr(door, "CLEANUP_SECONDS", 0)
     replica = await serving(cluster, STEADY)
     for name in ("gone", "arena"):
         await replica.ask({}, name=name)

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 
 from scalegate.cli.serve.fleet import FLAGS
-from scalegate.cluster.fleet.history import MAX_FLEETS
 from scalegate.decisions.fleet.history import BUCKETS, MAX_CHANGES
+from scalegate.decisions.fleet.status import MAX_FLEETS
 from scalegate.manifests.documents import read
 from scalegate.server.fleet.door import FleetSettings
 from tests.rig.tools import ROOT

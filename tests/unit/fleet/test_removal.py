@@ -1,12 +1,12 @@
 """The order in which game servers go."""
 
-from scalegate.decisions.fleet.fleets import Fill
+from scalegate.decisions.fleet.fleets import Usage
 from scalegate.decisions.fleet.removal import GameServer, Strategy
 
 
 def server(name, state="Ready", node="n", created="2026", free=None, deleting=False):
-    fills = {} if free is None else {("counters", "players"): Fill(10 - free, 10)}
-    return GameServer(name, state, node, created, deleting, fills)
+    usage = {} if free is None else {("counters", "players"): Usage(10 - free, 10)}
+    return GameServer(name, state, node, created, deleting, usage)
 
 
 def order(servers, loads=(), by=None, **spec):

@@ -45,3 +45,9 @@ def test_players_fill_servers_of_a_given_capacity(kind):
 def test_failures_are_counted_and_leave_the_fleet_alone():
     result = run(policy_of(buffer("lots")), (0, 10), (90, 3))
     assert (result.replicas, list(result.failures.values())) == ([(0, 10)], [3])
+
+
+def test_the_fleet_has_no_counter_without_a_name():
+    nameless = {"type": "Counter", "counter": {"bufferSize": 5, "maxCapacity": 50}}
+    result = run(policy_of(nameless), (0, 10), (90, 3))
+    assert result.failures == {'the Fleet\'s template has no Counter ""': 3}

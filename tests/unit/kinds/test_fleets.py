@@ -35,6 +35,14 @@ def test_agones_defaults_are_applied_to_a_copy():
     assert obj == before
 
 
+def test_a_fleet_autoscaler_without_a_spec_lacks_its_required_fields():
+    found = errors(manifest("FleetAutoscaler", None))
+    assert [(each.rule, each.path) for each in found] == [
+        ("schema/required", "spec.fleetName"),
+        ("schema/required", "spec.policy"),
+    ]
+
+
 def test_a_password_in_a_url_stays_out_of_the_message():
     [error] = errors(autoscaler(webhook("ftp://me:hunter2@scaler.example")))
     assert "hunter2" not in error.message

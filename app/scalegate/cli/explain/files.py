@@ -13,12 +13,12 @@ from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.admission.rules import kind_of
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.explanations.autoscaler import explain_autoscaler
+from scalegate.decisions.explanations.fleets import explain_fleet_autoscaler, explain_fleet_policy
 from scalegate.decisions.explanations.instance import explain_instance
 from scalegate.decisions.explanations.nodegroups import NodeGroup, node_groups
 from scalegate.decisions.explanations.priorityexpander import explain_output
 from scalegate.decisions.explanations.scaler import explain_scaler
 from scalegate.decisions.explanations.scheduler import explain_scheduler
-from scalegate.decisions.explanations.schedules import explain_fleet_autoscaler, explain_fleet_policy
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.timestamps import parse_time
 from scalegate.decisions.specs import priorityexpander
@@ -100,8 +100,6 @@ class _Files:
                 yield from explain_instance(obj)
             case "PriorityExpander":
                 yield from self.priorities(priorityexpander.Spec.model_validate(obj["spec"]))
-            case "FleetAutoscaler" | "FleetPolicy" if not obj.get("spec"):
-                yield "Does nothing, because it has no spec."
             case "FleetAutoscaler":
                 yield from explain_fleet_autoscaler(obj, self.now)
             case "FleetPolicy":

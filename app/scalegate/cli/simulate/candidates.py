@@ -7,14 +7,13 @@ from typing import NamedTuple
 from scalegate.decisions.admission.pipeline import Options, admit
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.fleet.decision import FleetPolicy
+from scalegate.decisions.fleet.decision import FleetPolicy, read_spec
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.specs.fleetautoscaler import SYNC_SECONDS, FleetAutoscalerSpec
 from scalegate.decisions.text import printable, shorten
 from scalegate.manifests.crds import bundled
 from scalegate.manifests.documents import Document, read
-
-AGONES_SYNC_SECONDS = 30
 
 
 class Candidate(NamedTuple):
@@ -32,23 +31,22 @@ def read_candidates(files: tuple[str, ...], start: datetime) -> list[Candidate]:
     ]
     if not documents:
         raise InputError(f"no FleetPolicy or FleetAutoscaler in {', '.join(files)}")
-    policies = [_policy(document, start) for document in documents]
-    intervals = [_interval(document.obj) for document in documents]
-    usual = next(filter(None, intervals), AGONES_SYNC_SECONDS)
+    loaded = [_load(document, start) for document in documents]
+    usual = next((autoscaler.sync_seconds for _, autoscaler in loaded if autoscaler), SYNC_SECONDS)
     names = [f"{document.obj['kind']}/{_name(document.obj)}" for document in documents]
     repeats = Counter(names)
     return [
         Candidate(
             printable(name if repeats[name] == 1 else f"{name} ({document.file}:{document.first_line})"),
             policy,
-            interval or usual,
-            _fleet(document.obj),
+            autoscaler.sync_seconds if autoscaler else usual,
+            _fleet(document.obj, autoscaler),
         )
-        for document, name, policy, interval in zip(documents, names, policies, intervals, strict=True)
+        for document, name, (policy, autoscaler) in zip(documents, names, loaded, strict=True)
     ]
 
 
-def _policy(document: Document, start: datetime) -> FleetPolicy:
+def _load(document: Document, start: datetime) -> tuple[FleetPolicy, FleetAutoscalerSpec | None]:
     """A spec that admission would refuse is refused here too: a misspelt field must not pass for a result."""
     obj = document.obj
     for finding in admit(obj, None, bundled(), Context(start), Options(strict=True)):
@@ -56,23 +54,19 @@ def _policy(document: Document, start: datetime) -> FleetPolicy:
             raise InputError(
                 f"{document.file}:{document.line(finding.steps)}: {finding.path}: {finding.message}"
             )
-    spec = obj.get("spec") if obj["kind"] == "FleetPolicy" else {"policies": [dig(obj, "spec", "policy")]}
     try:
-        return FleetPolicy.read(spec, "spec")
-    except NoRecommendation as error:
+        if obj["kind"] == "FleetPolicy":
+            return FleetPolicy.read(obj.get("spec")), None
+        autoscaler = read_spec(FleetAutoscalerSpec, obj.get("spec"))
+        return FleetPolicy.of(autoscaler), autoscaler
+    except NoRecommendation as error:  # admission passes over an object of an API group that it does not know
         raise InputError(f"{document.file}:{document.first_line}: {error}") from None
-
-
-def _interval(obj: Json) -> int | None:
-    if obj["kind"] == "FleetPolicy":
-        return None
-    return int(dig(obj, "spec", "sync", "fixedInterval", "seconds") or AGONES_SYNC_SECONDS)
 
 
 def _name(obj: Json) -> str:
     return shorten(str(dig(obj, "metadata", "name") or "unnamed"))
 
 
-def _fleet(obj: Json) -> Json:
-    name, namespace = dig(obj, "spec", "fleetName") or _name(obj), dig(obj, "metadata", "namespace")
-    return {"name": name, "namespace": str(namespace or "default")}
+def _fleet(obj: Json, autoscaler: FleetAutoscalerSpec | None) -> Json:
+    name = (autoscaler.fleet_name if autoscaler else "") or _name(obj)
+    return {"name": name, "namespace": str(dig(obj, "metadata", "namespace") or "default")}

@@ -14,15 +14,15 @@ from scalegate.cli.simulate.candidates import Candidate, read_candidates
 from scalegate.cli.simulate.charts import Chart, Result
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.fleet.buffers import ceil_div
-from scalegate.decisions.fleet.calls import Unanswered
-from scalegate.decisions.fleet.decision import Want
+from scalegate.decisions.fleet.calls import CallsNeeded
+from scalegate.decisions.fleet.decision import WantedSize
 from scalegate.decisions.fleet.fleets import Fleet
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS
 from scalegate.decisions.fleet.simulation import Ask, Sample, Setup
 from scalegate.decisions.fleet.simulation import simulate as run_policy
-from scalegate.decisions.fleet.windows import parse_zone
 from scalegate.decisions.kube.durations import parse_duration
 from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.timezones import parse_zone
 from scalegate.manifests.documents import contents, decode, label
 from scalegate.remote.caller import Caller
 from scalegate.traces import Dialect, parse_trace
@@ -136,10 +136,10 @@ def _asking(candidate: Candidate, allowed_hosts: tuple[str, ...]) -> Iterator[As
     """Calls are really made, as the server would make them."""
     caller = Caller(allowed_hosts)
 
-    def ask(fleet: Fleet, now: datetime, status: Json) -> Want:
+    def ask(fleet: Fleet, now: datetime, status: Json) -> WantedSize:
         try:
             return candidate.policy.want(fleet, now, {})
-        except Unanswered:
+        except CallsNeeded:
             return runner.run(caller.want(candidate.policy, fleet, now, candidate.fleet | {"status": status}))
 
     with asyncio.Runner() as runner:

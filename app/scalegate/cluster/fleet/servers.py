@@ -9,10 +9,11 @@ from scalegate.cluster.mirror import Key, Mirror
 from scalegate.cluster.resources import GAME_SERVERS
 from scalegate.cluster.source import Source
 from scalegate.cluster.supervisor import Supervisor
-from scalegate.decisions.fleet.fleets import Fill, Tally, read_fills
+from scalegate.decisions.fleet.fleets import Usage, read_usage
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.fleet.removal import GameServer, Strategy
 from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.specs.agones.buffers import CounterOrList
 
 FLEET_LABEL = "agones.dev/fleet"
 FIRST_LIST_SECONDS = 1
@@ -60,9 +61,9 @@ class GameServers:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(mirror.listed.wait(), FIRST_LIST_SECONDS)
 
-    def removable(self, fleet: Key, strategy: Strategy, tally: Tally) -> Iterator[Fill | None]:
+    def removable(self, fleet: Key, strategy: Strategy, name: CounterOrList) -> Iterator[Usage | None]:
         servers = self._removable.get(fleet, {}).values()
-        return (server.fills.get(tally) for server in strategy.removal_order(servers, self._node_loads))
+        return (server.usage.get(name) for server in strategy.removal_order(servers, self._node_loads))
 
     async def run(self) -> None:
         await self._watches.run()
@@ -96,5 +97,5 @@ def _slim(obj: Json) -> Member:
     )
     if server.removable:  # the counts of servers in use change all the time, and are never needed
         with contextlib.suppress(NoRecommendation):
-            server = server._replace(fills=read_fills(obj.get("status"), "status"))
+            server = server._replace(usage=read_usage(obj.get("status"), "status"))
     return text("metadata", "labels", FLEET_LABEL), server

@@ -11,14 +11,14 @@ from scalegate.cluster.mirror import Key, Mirror
 from scalegate.cluster.resources import FLEET_POLICIES, FLEETS
 from scalegate.cluster.source import Source
 from scalegate.decisions.fleet.decision import FleetPolicy
-from scalegate.decisions.fleet.fleets import Fill, Fleet, Status, Tally, read_fills
-from scalegate.decisions.fleet.history import History
-from scalegate.decisions.fleet.models import Replicas
+from scalegate.decisions.fleet.fleets import Fleet, Status, Usage, read_usage
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.fleet.removal import Strategy
+from scalegate.decisions.fleet.requests import annotated_policy
+from scalegate.decisions.fleet.status import PolicyStatus
+from scalegate.decisions.fleet.wire import Replicas
 from scalegate.decisions.kube.objects import Json, dig
-
-POLICY_ANNOTATION = "scalegate.io/policy"
+from scalegate.decisions.specs.agones.buffers import CounterOrList
 
 
 @dataclass(slots=True)
@@ -28,18 +28,17 @@ class StoredPolicy:
     spec: object
     policy: FleetPolicy | str = field(compare=False)
     """Or why the spec cannot be read."""
-    fleets: Json = field(compare=False)
-    _histories: dict[str, History | None] = field(default_factory=dict, compare=False)
+    status: PolicyStatus = field(compare=False)
+
+    def loaded(self) -> FleetPolicy:
+        """Raises NoRecommendation."""
+        if isinstance(self.policy, str):
+            raise NoRecommendation("invalid-policy", self.policy)
+        return self.policy
 
     @property
-    def tallies(self) -> frozenset[Tally]:
-        return frozenset() if isinstance(self.policy, str) else self.policy.tallies
-
-    def history(self, fleet: str) -> History | None:
-        """Read on demand, since one Fleet's write brings the entries of all the others with it."""
-        if fleet in self.fleets and fleet not in self._histories:
-            self._histories[fleet] = History.read(self.fleets[fleet])
-        return self._histories.get(fleet)
+    def needs_servers(self) -> bool:
+        return not isinstance(self.policy, str) and bool(self.policy.counters_and_lists)
 
 
 class _FleetSpec(Strategy):
@@ -48,7 +47,7 @@ class _FleetSpec(Strategy):
 
 class StoredFleet(NamedTuple):
     spec: _FleetSpec
-    template: Mapping[Tally, Fill]
+    template: Mapping[CounterOrList, Usage]
     policy_name: str | None
 
 
@@ -56,11 +55,10 @@ def read_fleet(obj: Json) -> StoredFleet | None:
     """None for one that Agones could not read either. It counts as unseen."""
     try:
         spec = _FleetSpec.read(obj.get("spec"), "spec")
-        template = read_fills(dig(obj, "spec", "template", "spec") or {}, "spec.template.spec")
+        template = read_usage(dig(obj, "spec", "template", "spec") or {}, "spec.template.spec")
     except NoRecommendation:
         return None
-    name = dig(obj, "metadata", "annotations", POLICY_ANNOTATION)
-    return StoredFleet(spec, template, name if isinstance(name, str) else None)
+    return StoredFleet(spec, template, annotated_policy(obj.get("metadata")))
 
 
 class FleetView:
@@ -85,6 +83,9 @@ class FleetView:
             for part in (self.policies, self.fleets, self.servers):
                 tasks.create_task(part.run())
 
+    def has_fleet(self, namespace: str, name: str) -> bool:
+        return (namespace, name) in self.fleets.items
+
     def fleet(self, key: Key, status: Status) -> Fleet:
         """What is known of the Fleet that sent `status`."""
         stored = self.fleets.items.get(key)
@@ -98,12 +99,10 @@ class FleetView:
         key = metadata["namespace"], metadata["name"]
         known: StoredPolicy | None = self.policies.items.get(key)
         try:  # most events are our own status writes, which leave the spec as it was
-            policy = known.policy if known and known.spec == spec else FleetPolicy.read(spec, "spec")
+            policy = known.policy if known and known.spec == spec else FleetPolicy.read(spec)
         except NoRecommendation as error:
             policy = str(error)
-        return StoredPolicy(
-            key, metadata["resourceVersion"], spec, policy, fleets if isinstance(fleets, dict) else {}
-        )
+        return StoredPolicy(key, metadata["resourceVersion"], spec, policy, PolicyStatus(fleets))
 
     def _policy_changed(self, key: Key, old: StoredPolicy | None, new: StoredPolicy | None) -> None:
-        self.servers.count_users(key[0], bool(new and new.tallies) - bool(old and old.tallies))
+        self.servers.count_users(key[0], bool(new and new.needs_servers) - bool(old and old.needs_servers))

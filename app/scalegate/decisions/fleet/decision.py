@@ -5,22 +5,26 @@ It comes in two steps. `FleetPolicy.want` asks the policies, which may take call
 """
 
 from datetime import datetime
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self, TypeVar
 
-from pydantic import Field
+from pydantic import ValidationError
 
-from scalegate.decisions.fleet.behavior import Behavior
-from scalegate.decisions.fleet.buffers import Counter
-from scalegate.decisions.fleet.calls import Call, Unanswered
-from scalegate.decisions.fleet.fleets import Fleet, Tally
+from scalegate.decisions.fleet.behavior import damp, load_state, record_change, record_wanted
+from scalegate.decisions.fleet.calls import Answers, Call, CallsNeeded
+from scalegate.decisions.fleet.fleets import Fleet
 from scalegate.decisions.fleet.history import History
-from scalegate.decisions.fleet.models import Model, Replicas
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS, Limit, NoRecommendation
-from scalegate.decisions.fleet.policies import Answers, Policy, propose, read_policy
+from scalegate.decisions.fleet.policies import load_policy, propose
+from scalegate.decisions.specs.agones.buffers import Counter
+from scalegate.decisions.specs.agones.fields import first_error
+from scalegate.decisions.specs.agones.policies import TO_RUN
+from scalegate.decisions.specs.fleetautoscaler import FleetAutoscalerSpec
+from scalegate.decisions.specs.fleetpolicy import FleetPolicySpec
+
+Spec = TypeVar("Spec", FleetAutoscalerSpec, FleetPolicySpec)
 
 
-class Want(NamedTuple):
+class WantedSize(NamedTuple):
     replicas: int
     limited: bool
     winner: str
@@ -39,72 +43,91 @@ class Decision(NamedTuple):
     history: History
 
 
-class FleetPolicy(Model):
-    """A FleetPolicy's spec."""
+def read_spec(model: type[Spec], spec: object) -> Spec:
+    """A spec that admission may never have seen. Raises NoRecommendation."""
+    try:
+        return model.model_validate(spec, context=TO_RUN)
+    except ValidationError as error:
+        raise NoRecommendation("invalid-policy", first_error(error, "spec")) from None
 
-    written: list[Any] = Field(validation_alias="policies", min_length=1, max_length=32)
-    min_replicas: Replicas = 0
-    max_replicas: Replicas = MAX_REPLICAS
-    idle_replicas: Replicas | None = None
-    behavior: Behavior = Field(default_factory=Behavior)
 
-    @cached_property
-    def policies(self) -> tuple[Policy, ...]:
-        return tuple(read_policy(data, f"policies[{index}]") for index, data in enumerate(self.written))
+class FleetPolicy:
+    """A FleetPolicy that is ready to be asked."""
 
-    @cached_property
-    def tallies(self) -> frozenset[Tally]:
-        """The Counters and Lists that it reads."""
-        rules = (leaf.rule for policy in self.policies for leaf in policy.leaves())
-        return frozenset(rule.tally for rule in rules if isinstance(rule, Counter))
+    def __init__(self, spec: FleetPolicySpec) -> None:
+        """Raises NoRecommendation if none of it can run."""
+        if fault := next(spec.faults("spec"), None):
+            raise NoRecommendation("invalid-policy", fault)
+        self.spec = spec
+        self.policies = [load_policy(each, f"policies[{index}]") for index, each in enumerate(spec.policies)]
+        blocks = (leaf.block for policy in self.policies for leaf in policy.leaves())
+        self.counters_and_lists = frozenset(block.reads for block in blocks if isinstance(block, Counter))
+        self._least = spec.min_replicas
+        self._most = MAX_REPLICAS if spec.max_replicas is None else spec.max_replicas
 
-    def want(self, fleet: Fleet, now: datetime, answers: Answers) -> Want:
-        """Raises NoRecommendation, or Unanswered with every call that can be made at once."""
+    @classmethod
+    def read(cls, spec: object) -> Self:
+        """Raises NoRecommendation."""
+        return cls(read_spec(FleetPolicySpec, spec))
+
+    @classmethod
+    def of(cls, autoscaler: FleetAutoscalerSpec) -> Self:
+        """The one that answers as this FleetAutoscaler does."""
+        return cls(FleetPolicySpec(policies=(autoscaler.policy,)))
+
+    def want(self, fleet: Fleet, now: datetime, answers: Answers) -> WantedSize:
+        """Raises NoRecommendation, or CallsNeeded with every call that can be made at once."""
         proposals, failures = [], []
         calls: list[Call] = []
         for policy in self.policies:
             try:
                 proposals.append((propose(policy, fleet, now, answers), policy))
-            except Unanswered as unanswered:
-                calls += unanswered.calls
+            except CallsNeeded as needed:
+                calls += needed.calls
             except NoRecommendation as failure:
                 if not failure.idle:
                     failures.append(failure.with_traceback(None))
         if calls:
-            raise Unanswered(*dict.fromkeys(calls))
+            raise CallsNeeded(*dict.fromkeys(calls))
         if proposals:
             (replicas, limited, source), policy = max(proposals, key=lambda pair: pair[0].replicas)
-            return Want(replicas, limited, f"{policy.path} {source}", tuple(failures))
+            return WantedSize(replicas, limited, f"{policy.path} {source}", tuple(failures))
         if failures:
             raise NoRecommendation(failures[0].reason, "; ".join(map(str, failures)))
-        if self.idle_replicas is None:
+        if self.spec.idle_replicas is None:
             raise NoRecommendation("schedule-inactive", "no schedule is active, and idleReplicas is not set")
-        return Want(self.idle_replicas, False, "idleReplicas")
+        return WantedSize(self.spec.idle_replicas, False, "idleReplicas")
 
-    def decide(self, want: Want, fleet: Fleet, past: History | None, now: int) -> Decision:
-        size, behavior = fleet.size, self.behavior
-        trail = behavior.recall(past, fleet, now)
+    def decide(self, want: WantedSize, fleet: Fleet, past: History | None, now: int) -> Decision:
+        size, behavior = fleet.size, self.spec.behavior
+        state = load_state(behavior, past, fleet, now)
         replicas, limit = self._bound(want.replicas, "policy-bounds" if want.limited else "")
         if want.failures and replicas < size:
             # What the failed policy wants is unknown, so this says nothing about demand and is not recorded.
             replicas, limit = self._bound(size, "failed-policy")
         else:
-            trail = behavior.note_wanted(trail, replicas, now)
-            replicas, damped_by = behavior.damp(trail, size, replicas, now)
+            state = record_wanted(behavior, state, replicas, now)
+            replicas, damped_by = damp(behavior, state, size, replicas, now)
             replicas, limit = self._bound(replicas, damped_by or limit)
-        trail = behavior.note_answer(trail, size, replicas, now)
-        history = History(now, max(size, fleet.status.replicas), replicas, want.winner, limit, trail)
+        state = record_change(behavior, state, size, replicas, now)
+        history = History(now, max(size, fleet.status.replicas), replicas, want.winner, limit, state)
         return Decision(replicas, limit, history)
 
-    def unrecorded(self, decision: Decision, fleet: Fleet) -> Decision:
+    def doubts_size(self, fleet: Fleet, past: History | None) -> bool:
+        """The Fleet does not show the last answer. The view of it may lag, which must not enter a history."""
+        if past is None or not self.spec.behavior.needs_history:
+            return False
+        return fleet.spec_replicas not in (None, past.desired)
+
+    def without_history(self, decision: Decision, fleet: Fleet) -> Decision:
         """What is left of a decision whose history cannot be read or written: it may not shrink the Fleet."""
-        if decision.replicas >= fleet.size or not self.behavior.needs_history:
+        if decision.replicas >= fleet.size or not self.spec.behavior.needs_history:
             return decision
         return Decision(*self._bound(fleet.size, "history-unavailable"), decision.history)
 
     def _bound(self, replicas: int, limit: Limit) -> tuple[int, Limit]:
-        if replicas > self.max_replicas or self.min_replicas > self.max_replicas:
-            return self.max_replicas, "max-replicas"
-        if replicas < self.min_replicas:
-            return self.min_replicas, "min-replicas"
+        if replicas > self._most or self._least > self._most:
+            return self._most, "max-replicas"
+        if replicas < self._least:
+            return self._least, "min-replicas"
         return replicas, limit

@@ -1,31 +1,29 @@
 """What a policy may know about a Fleet."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from scalegate.decisions.fleet.models import Int64, Model, Replicas
+from scalegate.decisions.fleet.wire import Int64, Replicas, WireModel
+from scalegate.decisions.specs.agones.buffers import CounterOrList
 from scalegate.decisions.text import quoted
 
-Tally = tuple[Literal["counters", "lists"], str]
-"""Names one Counter or List."""
 
-
-class Fill(NamedTuple):
+class Usage(NamedTuple):
     """How full one game server's Counter or List is."""
 
     used: int
     capacity: int
 
 
-class Totals(Model):
+class Totals(WireModel):
     count: Int64 = 0
     capacity: Int64 = 0
     allocated_count: Int64 = 0
 
 
-class Status(Model):
+class Status(WireModel):
     """A Fleet's status, as Agones sends it."""
 
     replicas: Replicas = 0
@@ -33,41 +31,39 @@ class Status(Model):
     counters: dict[str, Any] | None = None
     lists: dict[str, Any] | None = None
 
-    def totals(self, tally: Tally) -> Totals | None:
+    def totals(self, name: CounterOrList) -> Totals | None:
         """Read on demand: a Fleet may have a thousand, and a policy needs one."""
-        group, key = tally
+        group, key = name
         found = (getattr(self, group) or {}).get(key)
-        return (
-            None if found is None else Totals.read(found, f"status.{group}[{quoted(key)}]", "invalid-fleet")
-        )
+        return None if found is None else Totals.read(found, f"status.{group}[{quoted(key)}]")
 
 
-class _Slots(Model):
+class _Stored(WireModel):
     count: Int64 = 0
     values: list[Any] = Field(default_factory=list)
     capacity: Int64 = 1000  # the default in Agones's CRDs
 
 
-class _Tallies(Model):
-    counters: dict[str, _Slots] = Field(default_factory=dict)
-    lists: dict[str, _Slots] = Field(default_factory=dict)
+class _CountersAndLists(WireModel):
+    counters: dict[str, _Stored] = Field(default_factory=dict)
+    lists: dict[str, _Stored] = Field(default_factory=dict)
 
 
-def read_fills(server: object, path: str) -> dict[Tally, Fill]:
+def read_usage(server: object, path: str) -> dict[CounterOrList, Usage]:
     """The Counters and Lists in a game server's spec or status. Raises NoRecommendation."""
-    found = _Tallies.read(server, path, "invalid-fleet")
-    fills: dict[Tally, Fill] = {
-        ("counters", key): Fill(c.count, c.capacity) for key, c in found.counters.items()
+    found = _CountersAndLists.read(server, path)
+    usage: dict[CounterOrList, Usage] = {
+        ("counters", key): Usage(c.count, c.capacity) for key, c in found.counters.items()
     }
-    return fills | {("lists", key): Fill(len(c.values), c.capacity) for key, c in found.lists.items()}
+    return usage | {("lists", key): Usage(len(c.values), c.capacity) for key, c in found.lists.items()}
 
 
 class Fleet(NamedTuple):
     status: Status
     spec_replicas: int | None = None
     """None, like the fields below, when the Fleet cannot be seen."""
-    template: Mapping[Tally, Fill] | None = None
-    removable: Callable[[Tally], Iterable[Fill | None]] | None = None
+    template: Mapping[CounterOrList, Usage] | None = None
+    removable: Callable[[CounterOrList], Iterable[Usage | None]] | None = None
     """Each game server's Counter or List (None if it lacks it), in the order of their removal."""
 
     @property

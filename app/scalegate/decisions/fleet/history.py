@@ -34,7 +34,7 @@ class Change(NamedTuple):
     after: int
 
 
-class Trail(NamedTuple):
+class BehaviorState(NamedTuple):
     """What `behavior` looks back on."""
 
     peaks: tuple[Level, ...] = ()
@@ -49,7 +49,7 @@ class History(NamedTuple):
     desired: int
     winner: str = ""
     limited_by: str = ""
-    trail: Trail = Trail()
+    state: BehaviorState = BehaviorState()
 
     def expired(self, now: int) -> bool:
         return abs(now - self.updated) >= EXPIRY_SECONDS
@@ -63,21 +63,21 @@ class History(NamedTuple):
         """None for what cannot be read, which then counts as no history and is overwritten."""
         try:
             peaks, troughs = (tuple(map(_level, stored.get(name, ()))) for name in ("peaks", "troughs"))
-            trail = Trail(peaks, troughs, tuple(map(_change, stored.get("changes", ()))))
+            state = BehaviorState(peaks, troughs, tuple(map(_change, stored.get("changes", ()))))
             sizes = _replicas(stored["currentReplicas"]), _replicas(stored["desiredReplicas"])
             return cls(
                 _seconds(stored["updated"]),
                 *sizes,
                 stored.get("winner", ""),
                 stored.get("limitedBy", ""),
-                trail,
+                state,
             )
         except (AttributeError, KeyError, TypeError, ValueError):
             return None
 
     def as_patch(self) -> Json:
         """A JSON merge patch that replaces a stored history with this one."""
-        peaks, troughs, changes = self.trail
+        peaks, troughs, changes = self.state
         return {
             "updated": _time(self.updated),
             "currentReplicas": self.current,

@@ -1,62 +1,54 @@
-"""Agones's seven policy types: reading one, and asking it for a size."""
+"""Agones's seven policy types: loading one from its spec, and asking it for a size."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from scalegate.decisions.fleet.buffers import Buffer, Counter, List
-from scalegate.decisions.fleet.calls import Call, Endpoint, Unanswered, Wasm
+from scalegate.decisions.fleet.buffers import buffer_capacity, buffer_replicas
+from scalegate.decisions.fleet.calls import Answers, Call, CallsNeeded
 from scalegate.decisions.fleet.fleets import Fleet
-from scalegate.decisions.fleet.outcomes import MAX_REPLICAS, NoRecommendation, Reason
-from scalegate.decisions.fleet.windows import Timetable
-from scalegate.decisions.kube.objects import dig
+from scalegate.decisions.fleet.outcomes import MAX_REPLICAS, NoRecommendation, Recommendation
+from scalegate.decisions.fleet.timetables import Timetable
+from scalegate.decisions.specs.agones.buffers import Buffer
+from scalegate.decisions.specs.agones.policies import TO_RUN, TYPES, Policy, Schedule
 from scalegate.decisions.text import printable, shorten
 
-Answer = int | NoRecommendation | None
-"""What a call came back with. None is `scale: false`."""
-Answers = Mapping[Call, Answer]
-
-_PLAIN: dict[str, type[Buffer | Counter | Endpoint | Wasm]] = {
-    "Buffer": Buffer,
-    "Counter": Counter,
-    "List": List,
-    "Webhook": Endpoint,
-    "Wasm": Wasm,
+_ARITHMETIC: dict[str, Callable[[Any, Fleet], Recommendation]] = {
+    "Buffer": buffer_replicas,
+    "Counter": buffer_capacity,
+    "List": buffer_capacity,
 }
-TYPES = (*_PLAIN, "Schedule", "Chain")
-"""Schedule and Chain may each hold the types that come before it."""
 
 
-class Policy(NamedTuple):
+class LoadedPolicy(NamedTuple):
     type: str
     path: str
-    rule: "Buffer | Counter | Call | Schedule | Chain | Broken"
+    block: "Buffer | Call | Scheduled | Chain | Invalid"
 
-    def leaves(self) -> Iterator["Policy"]:
+    def leaves(self) -> Iterator["LoadedPolicy"]:
         """The plain policies within this one."""
-        if isinstance(self.rule, Schedule):
-            yield from self.rule.policy.leaves()
-        elif isinstance(self.rule, Chain):
-            for _, entry in self.rule.entries:
+        if isinstance(self.block, Scheduled):
+            yield from self.block.policy.leaves()
+        elif isinstance(self.block, Chain):
+            for _, entry in self.block.entries:
                 yield from entry.leaves()
         else:
             yield self
 
 
-class Schedule(NamedTuple):
+class Scheduled(NamedTuple):
     timetable: Timetable
-    policy: Policy
+    policy: LoadedPolicy
 
 
 class Chain(NamedTuple):
-    entries: tuple[tuple[str, Policy], ...]
+    entries: tuple[tuple[str, LoadedPolicy], ...]
 
 
-class Broken(NamedTuple):
-    """A policy that could not be read. It fails only when it is asked, so that a Chain can pass over it."""
+class Invalid(NamedTuple):
+    """A policy that cannot run. It fails only when it is asked, so that a Chain can pass over it."""
 
-    reason: Reason
-    message: str
+    fault: str
 
 
 class Proposal(NamedTuple):
@@ -66,53 +58,47 @@ class Proposal(NamedTuple):
     """As in Agones's `lastAppliedPolicy`: the type, or `Chain:ID:TYPE`."""
 
 
-def read_policy(data: object, path: str, types: tuple[str, ...] = TYPES) -> Policy:
-    kind = dig(data, "type")
+def read_policy(data: object, path: str) -> LoadedPolicy:
+    return load_policy(Policy.model_validate(data, context=TO_RUN), path)
+
+
+def load_policy(policy: Policy, path: str, types: tuple[str, ...] = TYPES) -> LoadedPolicy:
+    kind, block = policy.type, policy.block
     if kind not in types:
-        return Policy("", path, Broken("invalid-policy", f"{path}.type must be one of {', '.join(types)}"))
-    block, at, inner = dig(data, kind.lower()), f"{path}.{kind.lower()}", types[: types.index(kind)]
-    try:
-        if kind in _PLAIN:
-            return Policy(kind, path, _PLAIN[kind].read(block, at))
-        if kind == "Schedule":
-            policy = read_policy(dig(block, "policy"), f"{at}.policy", inner)
-            return Policy(kind, path, Schedule(Timetable.parse(block), policy))
-        return Policy(kind, path, _read_chain(block, at, inner))
-    except NoRecommendation as error:
-        return Policy(kind, path, Broken(error.reason, error.message))
-    except ValueError as error:
-        return Policy(kind, path, Broken("invalid-policy", f"{at}.{error}"))
-
-
-def _read_chain(entries: object, path: str, types: tuple[str, ...]) -> Chain:
-    if not entries or not isinstance(entries, list):
-        raise NoRecommendation("invalid-policy", f"{path} needs at least one entry")
-    return Chain(
-        tuple(
+        return LoadedPolicy("", path, Invalid(f"{path}.type must be one of {', '.join(types)}"))
+    if block is None or any(policy.faults(path)):
+        return LoadedPolicy(kind, path, Invalid(next(policy.faults(path))))
+    inner_types = types[: types.index(kind)]
+    if isinstance(block, tuple):
+        entries = (
             (
-                printable(shorten(str(dig(entry, "id") or index))),
-                read_policy(entry, f"{path}[{index}]", types),
+                printable(shorten(entry.id or str(index))),
+                load_policy(entry, f"{path}.chain[{index}]", inner_types),
             )
-            for index, entry in enumerate(entries)
+            for index, entry in enumerate(block)
         )
-    )
+        return LoadedPolicy(kind, path, Chain(tuple(entries)))
+    if isinstance(block, Schedule):
+        inner = load_policy(block.policy or Policy(), f"{path}.schedule.policy", inner_types)
+        return LoadedPolicy(kind, path, Scheduled(Timetable.of(block), inner))
+    return LoadedPolicy(kind, path, block)
 
 
-def propose(policy: Policy, fleet: Fleet, now: datetime, answers: Answers) -> Proposal:
-    """Raises NoRecommendation, or Unanswered if it reaches a call that `answers` lacks."""
-    rule = policy.rule
-    if isinstance(rule, Schedule):
-        if not rule.timetable.active(now):
+def propose(policy: LoadedPolicy, fleet: Fleet, now: datetime, answers: Answers) -> Proposal:
+    """Raises NoRecommendation, or CallsNeeded if it reaches a call that `answers` lacks."""
+    block = policy.block
+    if isinstance(block, Scheduled):
+        if not block.timetable.active(now):
             raise NoRecommendation("schedule-inactive", f"{policy.path} is outside its schedule")
-        replicas, limited, _ = propose(rule.policy, fleet, now, answers)
-    elif isinstance(rule, Chain):
-        return _first_to_answer(rule, fleet, now, answers)
-    elif isinstance(rule, Broken):
-        raise NoRecommendation(*rule)
-    elif isinstance(rule, Buffer | Counter):
-        replicas, limited = rule.recommend(fleet)
+        replicas, limited, _ = propose(block.policy, fleet, now, answers)
+    elif isinstance(block, Chain):
+        return _first_to_answer(block, fleet, now, answers)
+    elif isinstance(block, Invalid):
+        raise NoRecommendation("invalid-policy", block.fault)
+    elif isinstance(block, Buffer):
+        replicas, limited = _ARITHMETIC[policy.type](block, fleet)
     else:
-        replicas, limited = _answer_to(rule, fleet, answers), False
+        replicas, limited = _answer_to(block, fleet, answers), False
     if not 0 <= replicas <= MAX_REPLICAS:
         raise NoRecommendation("out-of-range", f"{policy.path} asks for {replicas} replicas")
     return Proposal(replicas, limited, policy.type)
@@ -136,7 +122,7 @@ def _first_to_answer(chain: Chain, fleet: Fleet, now: datetime, answers: Answers
 
 def _answer_to(call: Call, fleet: Fleet, answers: Answers) -> int:
     if call not in answers:
-        raise Unanswered(call)
+        raise CallsNeeded(call)
     answer = answers[call]
     if isinstance(answer, NoRecommendation):
         raise NoRecommendation(answer.reason, answer.message)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from scalegate.decisions.fleet.calls import Call
-from scalegate.decisions.fleet.fleets import Fill, Fleet, Status, read_fills
+from scalegate.decisions.fleet.fleets import Fleet, Status, Usage, read_usage
 from scalegate.decisions.fleet.outcomes import NoRecommendation, Recommendation
 from scalegate.decisions.fleet.policies import propose, read_policy
 from scalegate.decisions.kube.objects import Json
@@ -24,14 +24,14 @@ def recommend(
     a `[count, capacity]` for each in the order of their removal (None for one that lacks the key).
     The library calls no one, so Webhook and Wasm policies fail, and a Chain passes over them.
     """
-    fills = [None if server is None else Fill(*server) for server in game_servers or ()]
+    servers = [None if server is None else Usage(*server) for server in game_servers or ()]
     fleet = Fleet(
-        Status.read(status, "status", "invalid-fleet"),
-        template=None if template is None else read_fills(template, "template"),
-        removable=None if game_servers is None else lambda _: fills,
+        Status.read(status, "status"),
+        template=None if template is None else read_usage(template, "template"),
+        removable=None if game_servers is None else lambda _: servers,
     )
     parsed = read_policy(policy, "policy")
     refusal = NoRecommendation("host-not-allowed", "only the server runs Webhook and Wasm policies")
-    answers = {leaf.rule: refusal for leaf in parsed.leaves() if isinstance(leaf.rule, Call)}
+    answers = {leaf.block: refusal for leaf in parsed.leaves() if isinstance(leaf.block, Call)}
     replicas, limited, _ = propose(parsed, fleet, now, answers)
     return Recommendation(replicas, limited)

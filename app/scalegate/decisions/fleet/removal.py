@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from scalegate.decisions.fleet.fleets import Fill, Tally
-from scalegate.decisions.fleet.models import Model
+from scalegate.decisions.fleet.fleets import Usage
+from scalegate.decisions.fleet.wire import WireModel
+from scalegate.decisions.specs.agones.buffers import CounterOrList
 
 STARTING = frozenset({"PortAllocation", "Creating", "Starting", "Scheduled", "RequestReady"})
 
@@ -16,7 +17,7 @@ class GameServer(NamedTuple):
     created: str
     """RFC 3339 in UTC, which sorts as text."""
     deleting: bool
-    fills: Mapping[Tally, Fill]
+    usage: Mapping[CounterOrList, Usage]
 
     @property
     def loads_node(self) -> bool:
@@ -29,18 +30,18 @@ class GameServer(NamedTuple):
         return self.state not in ("Allocated", "Reserved", "Shutdown") and not self.deleting
 
 
-class Priority(Model):
+class Priority(WireModel):
     type: Literal["Counter", "List"]
     key: str
     order: str = "Ascending"
 
     def rank(self, server: GameServer) -> tuple[bool, int]:
-        fill = server.fills.get(("counters" if self.type == "Counter" else "lists", self.key))
-        free = fill.capacity - fill.used if fill else 0
-        return fill is None, -free if self.order == "Descending" else free
+        usage = server.usage.get(("counters" if self.type == "Counter" else "lists", self.key))
+        free = usage.capacity - usage.used if usage else 0
+        return usage is None, -free if self.order == "Descending" else free
 
 
-class Strategy(Model):
+class Strategy(WireModel):
     """The part of a Fleet's spec that decides which servers go first."""
 
     scheduling: str = "Packed"

@@ -8,17 +8,18 @@ from datetime import UTC, datetime
 from itertools import repeat
 from typing import NamedTuple
 
-from scalegate.decisions.fleet.behavior import Behavior
 from scalegate.decisions.fleet.buffers import ceil_div
-from scalegate.decisions.fleet.decision import FleetPolicy, Want
-from scalegate.decisions.fleet.fleets import Fill, Fleet, Status, Tally
+from scalegate.decisions.fleet.decision import FleetPolicy, WantedSize
+from scalegate.decisions.fleet.fleets import Fleet, Status, Usage
 from scalegate.decisions.fleet.history import History
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.specs.agones.buffers import CounterOrList
+from scalegate.decisions.specs.fleetpolicy import Behavior
 
 WARM_UP_SYNCS = 5
 
-Ask = Callable[[Fleet, datetime, Json], Want]
+Ask = Callable[[Fleet, datetime, Json], WantedSize]
 """Stands in for `FleetPolicy.want`. It also gets the status as Agones would send it, to pass on in calls."""
 
 
@@ -58,10 +59,10 @@ class Run:
 
 
 class Servers:
-    """A Fleet as Agones runs it. Demand fills one server before the next, and frees them as it falls."""
+    """A Fleet as Agones runs it. Demand usage one server before the next, and frees them as it falls."""
 
-    def __init__(self, demand: int, capacity: int, tallies: frozenset[Tally]) -> None:
-        self.demand, self.capacity, self.tallies = demand, capacity, tallies
+    def __init__(self, demand: int, capacity: int, counters_and_lists: frozenset[CounterOrList]) -> None:
+        self.demand, self.capacity, self.counters_and_lists = demand, capacity, counters_and_lists
         self.replicas = self.started = self.needed
         self.starting = 0
         self.batches: deque[Sample] = deque()
@@ -97,7 +98,7 @@ class Servers:
 
     def report(self) -> tuple[Fleet, Json]:
         """The Fleet as a policy sees it, and its status on the wire."""
-        allocated, empty = self.allocated, Fill(0, self.capacity)
+        allocated, empty = self.allocated, Usage(0, self.capacity)
         used, spare = min(self.demand, allocated * self.capacity), self.total - allocated
         status: Json = {
             "replicas": self.total,
@@ -105,21 +106,23 @@ class Servers:
             "reservedReplicas": 0,
             "allocatedReplicas": allocated,
         }
-        for group, key in self.tallies:
+        for group, key in self.counters_and_lists:
             status.setdefault(group, {})[key] = {
                 "count": used,
                 "capacity": self.total * self.capacity,
                 "allocatedCount": used,
                 "allocatedCapacity": allocated * self.capacity,
             }
-        totals, template = Status.read(status, "status", "invalid-fleet"), dict.fromkeys(self.tallies, empty)
+        totals, template = Status.read(status, "status"), dict.fromkeys(self.counters_and_lists, empty)
         return Fleet(totals, self.replicas, template, lambda _: repeat(empty, spare)), status
 
 
 def simulate(policy: FleetPolicy, trace: list[Sample], setup: Setup, ask: Ask | None = None) -> Run:
     ask = ask or (lambda fleet, now, _: policy.want(fleet, now, {}))
     now, end = trace[0].time, trace[-1].time
-    servers = _warm_up(policy, Servers(trace[0].value, setup.capacity, policy.tallies), now, ask)
+    # The Fleet has whatever the policy reads. But an empty key must not pass for a result.
+    named = frozenset((group, key) for group, key in policy.counters_and_lists if key)
+    servers = _warm_up(policy, Servers(trace[0].value, setup.capacity, named), now, ask)
     run, coming, syncs = Run([Sample(now, servers.replicas)]), deque(trace), 0
     history: History | None = None
     while now < end:
@@ -141,7 +144,7 @@ def simulate(policy: FleetPolicy, trace: list[Sample], setup: Setup, ask: Ask | 
 
 def _warm_up(policy: FleetPolicy, servers: Servers, now: float, ask: Ask) -> Servers:
     """Start where the policy settles on the first sample, so that a cold start is not held against it."""
-    undamped = policy.model_copy(update={"behavior": Behavior()})
+    undamped = FleetPolicy(policy.spec.model_copy(update={"behavior": Behavior()}))
     for _ in range(WARM_UP_SYNCS):
         _sync(undamped, servers, None, now, ask, Run())
         servers.reconcile(now, 0)

@@ -21,6 +21,11 @@ def dig(value: object, *keys: str) -> Any:
     return value
 
 
+def spec_of(obj: Json) -> Any:
+    """An absent spec is an empty one. One of the wrong type stays as it is."""
+    return {} if (spec := obj.get("spec")) is None else spec
+
+
 def bounded(obj: object, name: str) -> Json:
     """An object from a caller whose parser we do not know, once it has passed the nesting limit."""
     if not isinstance(obj, dict):

@@ -24,3 +24,16 @@ class Model(BaseModel):
         if isinstance(fields, dict):
             return {name: value for name, value in fields.items() if value is not None and value != ""}
         return {} if fields is None else fields
+
+
+class GoModel(BaseModel):
+    """Reads JSON as Go decodes it: null is absent, but an empty string is a value."""
+
+    model_config = Model.model_config
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and None in fields.values():
+            return {name: value for name, value in fields.items() if value is not None}
+        return fields

@@ -10,22 +10,23 @@ from fastapi import APIRouter
 from starlette.requests import Request
 from starlette.responses import Response
 
-from scalegate.cluster.fleet.history import Histories, Settled
-from scalegate.cluster.fleet.view import POLICY_ANNOTATION, FleetView, StoredPolicy
+from scalegate.cluster.fleet.history import Histories, Recorded
+from scalegate.cluster.fleet.view import FleetView
 from scalegate.cluster.source import Source
-from scalegate.decisions.fleet.decision import Want
+from scalegate.decisions.fleet.decision import WantedSize
 from scalegate.decisions.fleet.outcomes import NoRecommendation
-from scalegate.decisions.kube.objects import MAX_NAME, dig
-from scalegate.decisions.text import quoted, shorten
+from scalegate.decisions.fleet.requests import NoAnswer, policy_name, require_growth_if_stale, require_policy
+from scalegate.decisions.kube.objects import MAX_NAME
+from scalegate.decisions.text import shorten
 from scalegate.remote.caller import CALL_SECONDS, Caller
 from scalegate.remote.modules import WASM_PROCESSES
 from scalegate.remote.reviews import is_our_own
-from scalegate.server.bodies import json_response, parse_json, read_body
+from scalegate.server.bodies import parse_json, read_body
 from scalegate.server.fleet.metrics import FleetMetrics
-from scalegate.server.fleet.reviews import Review, read_review, scale_to
+from scalegate.server.fleet.reviews import Review, leave_alone, read_review, scale_to
 from scalegate.server.telemetry import Telemetry
 
-TIDY_SECONDS = 60
+CLEANUP_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,6 @@ class FleetSettings:
     fleet_allow_host: Sequence[str] = ()
     fleet_call_seconds: float = CALL_SECONDS
     fleet_wasm_processes: int = WASM_PROCESSES
-
-
-class _NoAnswer(Exception):
-    """Any status but 200 leaves the Fleet alone."""
-
-    def __init__(self, status: int, reason: str, message: str) -> None:
-        super().__init__(shorten(message, 1000))
-        self.status, self.reason = status, reason
 
 
 class FleetDoor:
@@ -72,7 +65,7 @@ class FleetDoor:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._view.run())
                 while True:
-                    await asyncio.sleep(TIDY_SECONDS)
+                    await asyncio.sleep(CLEANUP_SECONDS)
                     self._metrics.forget_deleted()
                     await self._caller.tidy()
                     await self._histories.sweep(int(self._clock().timestamp()))
@@ -90,14 +83,14 @@ class FleetDoor:
             "policy": shorten(name, MAX_NAME),
         }
         try:
-            want, (decision, fleet, trouble) = await self._answer(review, self._find(review, name))
-        except _NoAnswer as refusal:
+            want, (decision, fleet, write_error) = await self._answer(review, name)
+        except NoAnswer as refusal:
             seconds = time.perf_counter() - started
             self._telemetry.record(
                 "fleet", "unanswered", refusal.reason, seconds, **line, message=str(refusal)
             )
-            return json_response({"error": str(refusal), "reason": refusal.reason}, refusal.status)
-        faults = [*map(str, want.failures), *([f"history: {trouble}"] if trouble else [])]
+            return leave_alone(refusal)
+        faults = [*map(str, want.failures), *([f"history: {write_error}"] if write_error else [])]
         self._telemetry.record(
             "fleet",
             "answered",
@@ -113,48 +106,26 @@ class FleetDoor:
         return scale_to(review, decision.replicas)
 
     def _policy_name(self, review: Review) -> str:
-        """Before 1.54, Agones left the annotations out by default. So the Fleet itself is asked next."""
-        name = dig(review.request, "annotations", POLICY_ANNOTATION)
-        if name and isinstance(name, str):
-            return name
         fleet = self._view.fleets.items.get((review.namespace, review.name))
-        return (fleet.policy_name if fleet else None) or review.name
+        return policy_name(review.request, fleet.policy_name if fleet else None)
 
-    def _find(self, review: Review, name: str) -> StoredPolicy:
-        if is_our_own(review.uid):
-            raise _NoAnswer(
-                508, "loop", "this review came from scalegate; a Webhook policy cannot call it back"
-            )
-        if not self._view.synced:
-            raise _NoAnswer(503, "unknown-state", "still reading the cluster's FleetPolicies and Fleets")
-        stored = self._view.policies.items.get((review.namespace, name))
-        if stored is None:
-            raise _NoAnswer(
-                404, "no-policy", f"namespace {review.namespace} has no FleetPolicy {quoted(name)}"
-            )
-        return stored
-
-    async def _answer(self, review: Review, stored: StoredPolicy) -> tuple[Want, Settled]:
-        policy, key, now = stored.policy, (review.namespace, review.name), self._clock()
+    async def _answer(self, review: Review, name: str) -> tuple[WantedSize, Recorded]:
+        """Raises NoAnswer."""
+        view, namespace, now = self._view, review.namespace, self._clock()
+        found = view.policies.items.get((namespace, name))
+        stored = require_policy(found, namespace, name, sent_by_us=is_our_own(review.uid), synced=view.synced)
         try:
-            if isinstance(policy, str):
-                raise NoRecommendation("invalid-policy", policy)
-            if policy.tallies:
-                await self._view.servers.wait_until_listed(review.namespace)
-            fleet = self._view.fleet(key, review.status)
+            policy = stored.loaded()
+            if stored.needs_servers:
+                await view.servers.wait_until_listed(namespace)
+            fleet = view.fleet((namespace, review.name), review.status)
             want = await self._caller.want(policy, fleet, now, review.request)
         except NoRecommendation as failure:
-            if not failure.idle:
-                self._metrics.failures[stored.key][failure.reason] += 1
-            raise _NoAnswer(422, failure.reason, f"FleetPolicy {'/'.join(stored.key)}: {failure}") from None
-        settled = await self._histories.settle(stored, policy, want, review.name, fleet, int(now.timestamp()))
-        replicas, limit, history = settled.decision
-        if replicas <= history.current and not self._view.fresh:
-            raise _NoAnswer(
-                503, "unknown-state", "the view of the cluster is stale, so a Fleet may only grow"
-            )
-        self._metrics.answers[stored.key][want.label, limit] += 1
-        self._metrics.history_failures += bool(settled.trouble)
-        for failed in want.failures:
-            self._metrics.failures[stored.key][failed.reason] += 1
-        return want, settled
+            self._metrics.count_failure(stored.key, failure)
+            raise NoAnswer(failure.reason, f"FleetPolicy {namespace}/{name}: {failure}") from None
+        recorded = await self._histories.decide_and_record(
+            stored, policy, want, review.name, fleet, int(now.timestamp())
+        )
+        require_growth_if_stale(recorded.decision, fresh=view.fresh)
+        self._metrics.count_answer(stored.key, want, recorded)
+        return want, recorded

@@ -6,19 +6,32 @@ from collections.abc import Iterator
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from scalegate.cluster.fleet.history import Recorded
 from scalegate.cluster.fleet.view import FleetView
 from scalegate.cluster.mirror import Key
+from scalegate.decisions.fleet.decision import WantedSize
+from scalegate.decisions.fleet.outcomes import NoRecommendation
 
 
 class FleetMetrics(Collector):
     def __init__(self, view: FleetView) -> None:
         self._view = view
-        self.answers: defaultdict[Key, Counter[tuple[str, str]]] = defaultdict(Counter)
-        self.failures: defaultdict[Key, Counter[str]] = defaultdict(Counter)
-        self.history_failures = 0
+        self._answers: defaultdict[Key, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self._failures: defaultdict[Key, Counter[str]] = defaultdict(Counter)
+        self._history_failures = 0
+
+    def count_answer(self, policy: Key, want: WantedSize, recorded: Recorded) -> None:
+        self._answers[policy][want.label, recorded.decision.limited_by] += 1
+        self._history_failures += bool(recorded.write_error)
+        for failure in want.failures:
+            self.count_failure(policy, failure)
+
+    def count_failure(self, policy: Key, failure: NoRecommendation) -> None:
+        if not failure.idle:
+            self._failures[policy][failure.reason] += 1
 
     def forget_deleted(self) -> None:
-        for counts in (self.answers, self.failures):
+        for counts in (self._answers, self._failures):
             for key in counts.keys() - self._view.policies.items.keys():
                 del counts[key]
 
@@ -37,16 +50,16 @@ class FleetMetrics(Collector):
             "scalegate_fleet_replicas", "The last answer recorded.", labels=["namespace", "policy", "fleet"]
         )
         for key, stored in list(self._view.policies.items.items()):
-            for (winner, limit), count in list(self.answers.get(key, {}).items()):
+            for (winner, limit), count in list(self._answers.get(key, {}).items()):
                 answers.add_metric([*key, winner, limit or "none"], count)
-            for reason, count in list(self.failures.get(key, {}).items()):
+            for reason, count in list(self._failures.get(key, {}).items()):
                 failures.add_metric([*key, reason], count)
-            for fleet in stored.fleets:
-                if history := stored.history(fleet):
+            for fleet in stored.status.fleets:
+                if history := stored.status.history(fleet):
                     replicas.add_metric([*key, fleet], history.desired)
         yield from (answers, failures, replicas)
         yield CounterMetricFamily(
             "scalegate_fleet_history_failures",
             "Answers whose history was not written.",
-            self.history_failures,
+            self._history_failures,
         )

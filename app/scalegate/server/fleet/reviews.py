@@ -7,11 +7,13 @@ from starlette.responses import Response
 
 from scalegate.decisions.fleet.fleets import Status
 from scalegate.decisions.fleet.outcomes import NoRecommendation
+from scalegate.decisions.fleet.requests import NoAnswer
 from scalegate.decisions.kube.objects import Json
 from scalegate.server.bodies import BadRequest, json_response
 
 _NAME = re.compile(r"[a-z0-9][-.a-z0-9]{0,252}")
 _MAX_UID = 128
+_STATUSES = {"no-policy": 404, "unknown-state": 503, "loop": 508}
 
 
 class Review(NamedTuple):
@@ -42,3 +44,9 @@ def read_review(body: Json) -> Review:
 def scale_to(review: Review, replicas: int) -> Response:
     """The only 200. One without `response` crashes Agones, and `scale: false` can resize a Fleet."""
     return json_response({"response": {"uid": review.uid, "scale": True, "replicas": replicas}})
+
+
+def leave_alone(refusal: NoAnswer) -> Response:
+    """Any status but 200 leaves the Fleet as it is."""
+    body = {"error": str(refusal), "reason": refusal.reason}
+    return json_response(body, _STATUSES.get(refusal.reason, 422))

@@ -7,32 +7,22 @@ from typing import Any
 from pydantic import ValidationError
 
 from scalegate.decisions.admission.rule import KindRules, Parts, Problem, ScaleTarget, rule
-from scalegate.decisions.admission.rules import endpoints, policies, schedules
-from scalegate.decisions.admission.rules.policies import MAX_INT32, Policy, PolicyPart, policy_parts
-from scalegate.decisions.admission.rules.schedules import Between, Ending
-from scalegate.decisions.kube.objects import Json, dig
-from scalegate.decisions.specs.model import Model
+from scalegate.decisions.admission.rules.agones import endpoints, policies, schedules
+from scalegate.decisions.admission.rules.agones.policies import PolicyPart, policy_parts
+from scalegate.decisions.admission.rules.agones.schedules import Ending
+from scalegate.decisions.kube.objects import Json, dig, spec_of
+from scalegate.decisions.specs.agones.fields import MAX_INT32
+from scalegate.decisions.specs.agones.periods import Between
+from scalegate.decisions.specs.agones.policies import Policy
+from scalegate.decisions.specs.fleetautoscaler import SYNC_SECONDS, FixedInterval, FleetAutoscalerSpec
 
-SYNC_SECONDS = 30
 _FILLED_IN = {"counter": "key", "list": "key", "service": "namespace"}
 """Required fields that Agones's round trip through its Go types writes as "", so the schema passes them."""
 
 
-class Interval(Model):
-    seconds: int = SYNC_SECONDS
-
-
-class Sync(Model):
-    fixed_interval: Interval = Interval()
-
-
-class Spec(Model):
-    policy: Policy = Policy()
-    sync: Sync = Sync()
-
-
 def defaults(obj: Json) -> Json:
-    if not isinstance(spec := obj.get("spec"), dict):
+    # The round trip writes a spec where there is none, so the schema then asks for its fields.
+    if not isinstance(spec := spec_of(obj), dict):
         return obj
     sync = _with_default(spec.get("sync"), "type", "FixedInterval")
     if isinstance(sync, dict):
@@ -59,8 +49,8 @@ def _round_trip(value: Any, name: str) -> Any:
     return _with_default(fields, _FILLED_IN[name], "") if name in _FILLED_IN else fields
 
 
-def parts(obj: Json, old: Json | None) -> Parts[PolicyPart | Ending | Interval]:
-    spec = Spec.model_validate(obj.get("spec"))
+def parts(obj: Json, old: Json | None) -> Parts[PolicyPart | Ending | FixedInterval]:
+    spec = FleetAutoscalerSpec.model_validate(spec_of(obj))
     stored_ends = None
     for at, part in policy_parts(("spec", "policy"), spec.policy):
         yield at, part
@@ -91,7 +81,7 @@ RULES = KindRules(
 
 
 @rule("fleetautoscaler/sync-seconds")
-def sync_has_an_interval(interval: Interval) -> Iterator[Problem]:
+def sync_has_an_interval(interval: FixedInterval) -> Iterator[Problem]:
     """`sync.fixedInterval.seconds` is not negative, and fits in 32 bits. 0 means the default, 30."""
     if not 0 <= interval.seconds <= MAX_INT32:
         yield Problem(

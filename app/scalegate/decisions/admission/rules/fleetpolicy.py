@@ -3,33 +3,16 @@
 from collections.abc import Iterator
 
 from scalegate.decisions.admission.rule import KindRules, Parts, Problem, rule
-from scalegate.decisions.admission.rules import endpoints, policies, schedules
-from scalegate.decisions.admission.rules.policies import Policy, PolicyPart, policy_parts
-from scalegate.decisions.admission.rules.schedules import Between, Ending
-from scalegate.decisions.kube.objects import Json
-from scalegate.decisions.specs.model import Model
+from scalegate.decisions.admission.rules.agones import endpoints, policies, schedules
+from scalegate.decisions.admission.rules.agones.policies import PolicyPart, policy_parts
+from scalegate.decisions.admission.rules.agones.schedules import Ending
+from scalegate.decisions.kube.objects import Json, spec_of
+from scalegate.decisions.specs.agones.periods import Between
+from scalegate.decisions.specs.fleetpolicy import FleetPolicySpec, ScalingRules
 
 
-class Direction(Model):
-    select_policy: str = ""
-    policies: tuple[object, ...] = ()
-
-
-class Behavior(Model):
-    scale_up: Direction | None = None
-    scale_down: Direction | None = None
-
-
-class Spec(Model):
-    policies: tuple[Policy, ...] = ()
-    min_replicas: int = 0
-    max_replicas: int | None = None
-    idle_replicas: int | None = None
-    behavior: Behavior = Behavior()
-
-
-def parts(obj: Json, old: Json | None) -> Parts[PolicyPart | Ending | Spec | Direction]:
-    spec = Spec.model_validate(obj.get("spec"))
+def parts(obj: Json, old: Json | None) -> Parts[PolicyPart | Ending | FleetPolicySpec | ScalingRules]:
+    spec = FleetPolicySpec.model_validate(spec_of(obj))
     for index, policy in enumerate(spec.policies):
         for at, part in policy_parts(("spec", "policies", index), policy):
             yield at, part
@@ -40,17 +23,11 @@ def parts(obj: Json, old: Json | None) -> Parts[PolicyPart | Ending | Spec | Dir
     yield ("spec", "behavior", "scaleDown"), spec.behavior.scale_down
 
 
-def _can_rest(policy: Policy) -> bool:
-    if policy.entries:
-        return all(map(_can_rest, policy.entries))
-    return policy.type == "Schedule" and not (policy.schedule and policy.schedule.always_active)
-
-
 RULES = KindRules(parts, modules=(policies, endpoints, schedules))
 
 
 @rule("fleetpolicy/min-above-max")
-def hard_bounds_are_in_order(spec: Spec) -> Iterator[Problem]:
+def hard_bounds_are_in_order(spec: FleetPolicySpec) -> Iterator[Problem]:
     """`minReplicas` is not above `maxReplicas`."""
     if spec.max_replicas is not None and spec.min_replicas > spec.max_replicas:
         yield Problem(
@@ -60,7 +37,7 @@ def hard_bounds_are_in_order(spec: Spec) -> Iterator[Problem]:
 
 
 @rule("fleetpolicy/idle-out-of-bounds", "warning")
-def idle_size_is_within_the_bounds(spec: Spec) -> Iterator[Problem]:
+def idle_size_is_within_the_bounds(spec: FleetPolicySpec) -> Iterator[Problem]:
     """`idleReplicas` lies within `minReplicas` and `maxReplicas`, which override it."""
     if (idle := spec.idle_replicas) is None:
         return
@@ -73,9 +50,9 @@ def idle_size_is_within_the_bounds(spec: Spec) -> Iterator[Problem]:
 
 
 @rule("fleetpolicy/never-idle", "warning")
-def idle_size_can_apply(spec: Spec) -> Iterator[Problem]:
+def idle_size_can_apply(spec: FleetPolicySpec) -> Iterator[Problem]:
     """`idleReplicas` is set only if every policy can be inactive: a Schedule, or a Chain of Schedules."""
-    busy = next((index for index, policy in enumerate(spec.policies) if not _can_rest(policy)), None)
+    busy = next((index for index, policy in enumerate(spec.policies) if not policy.can_be_inactive), None)
     if spec.idle_replicas is not None and busy is not None:
         yield Problem(
             "idleReplicas", f"never applies, because policies[{busy}] is never inactive; give that a Schedule"
@@ -83,7 +60,7 @@ def idle_size_can_apply(spec: Spec) -> Iterator[Problem]:
 
 
 @rule("fleetpolicy/rates-unused", "warning")
-def rates_are_used(direction: Direction) -> Iterator[Problem]:
+def rates_are_used(direction: ScalingRules) -> Iterator[Problem]:
     """A direction whose `selectPolicy` is `Disabled` has no `policies`."""
     if direction.select_policy == "Disabled" and direction.policies:
         yield Problem(

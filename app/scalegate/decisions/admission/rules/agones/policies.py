@@ -1,93 +1,30 @@
-"""Agones's scaling policies, which FleetAutoscaler and FleetPolicy share.
+"""A policy's type, its Chain, and the sizes of a Buffer, Counter or List.
 
 Only the block that a policy's `type` names is examined, as in Agones; unlike in Agones, at every depth.
 """
 
 import re
 from collections.abc import Iterator
-from typing import ClassVar
-
-from pydantic import Field
 
 from scalegate.decisions.admission.rule import Parts, Problem, rule
-from scalegate.decisions.admission.rules.endpoints import Endpoint, Wasm
-from scalegate.decisions.admission.rules.schedules import ActivePeriod, Between
 from scalegate.decisions.admission.wording import repeats
 from scalegate.decisions.kube.paths import Steps
-from scalegate.decisions.specs.model import Model
+from scalegate.decisions.specs.agones.buffers import Buffer, Counter, List
+from scalegate.decisions.specs.agones.endpoints import Endpoint, Wasm
+from scalegate.decisions.specs.agones.fields import MAX_INT32
+from scalegate.decisions.specs.agones.periods import ActivePeriod, Between
+from scalegate.decisions.specs.agones.policies import BLOCKS, Policy, Schedule
 from scalegate.decisions.text import quoted
 
-BLOCKS = {
-    name: name.lower() for name in ("Buffer", "Counter", "List", "Webhook", "Wasm", "Schedule", "Chain")
-}
-MAX_INT32 = 2**31 - 1
 _PERCENTAGE = re.compile(r"\+?0*+[1-9][0-9]?%")
 
-
-class Buffer(Model):
-    LOW: ClassVar[str] = "minReplicas"
-    HIGH: ClassVar[str] = "maxReplicas"
-    LARGEST: ClassVar[int] = MAX_INT32
-
-    buffer_size: int | str = 0
-    low: int = Field(0, alias=LOW)
-    high: int = Field(0, alias=HIGH)
-
-
-class Capacity(Buffer):
-    """A Counter or a List: a Buffer that is measured in capacity."""
-
-    LOW: ClassVar[str] = "minCapacity"
-    HIGH: ClassVar[str] = "maxCapacity"
-    LARGEST: ClassVar[int] = 2**63 - 1
-
-    key: str = ""
-    low: int = Field(0, alias=LOW)
-    high: int = Field(0, alias=HIGH)
-
-
-class Schedule(Model):
-    between: Between | None = None
-    active_period: ActivePeriod | None = None
-    policy: "Policy | None" = None
-
-    @property
-    def always_active(self) -> bool:
-        bounded = self.between and (self.between.start or self.between.end)
-        return not bounded and not (self.active_period and self.active_period.start_cron)
-
-
-class Policy(Model):
-    id: str = ""
-    type: str = ""
-    buffer: Buffer | None = None
-    counter: Capacity | None = None
-    list: Capacity | None = None
-    webhook: Endpoint | None = None
-    wasm: Wasm | None = None
-    schedule: Schedule | None = None
-    chain: tuple["Policy", ...] = ()
-
-    @property
-    def entries(self) -> tuple["Policy", ...]:
-        return self.chain if self.type == "Chain" else ()
-
-    @property
-    def always_answers(self) -> bool:
-        if self.type == "Schedule" and self.schedule and self.schedule.policy:
-            return self.schedule.always_active and self.schedule.policy.always_answers
-        return self.type == "Buffer" or any(entry.always_answers for entry in self.entries)
-
-
-PolicyPart = Policy | Buffer | Capacity | Endpoint | Wasm | ActivePeriod | Between
+PolicyPart = Policy | Buffer | Counter | List | Endpoint | Wasm | ActivePeriod | Between
 
 
 def policy_parts(at: Steps, policy: Policy) -> Parts[PolicyPart]:
     yield at, policy
-    if not (name := BLOCKS.get(policy.type)):
-        return
-    at = (*at, name)
-    match block := getattr(policy, name):
+    at = (*at, policy.type.lower())
+    match block := policy.block:
         case tuple():
             for index, entry in enumerate(block):
                 yield from policy_parts((*at, index), entry)
@@ -98,7 +35,7 @@ def policy_parts(at: Steps, policy: Policy) -> Parts[PolicyPart]:
                 yield from policy_parts((*at, "policy"), block.policy)
         case Wasm():
             yield at, block
-            yield (*at, "from", "url"), block.source.url
+            yield (*at, "from", "url"), block.from_.url
         case _:
             yield at, block
 
@@ -135,7 +72,7 @@ def entries_have_their_own_ids(policy: Policy) -> Iterator[Problem]:
 
 
 @rule("policy/buffer-size")
-def buffer_has_a_size(buffer: Buffer | Capacity) -> Iterator[Problem]:
+def buffer_has_a_size(buffer: Buffer | Counter | List) -> Iterator[Problem]:
     """`bufferSize` is an integer above 0, or a whole percentage from 1% to 99%."""
     size = buffer.buffer_size
     if isinstance(size, int):
@@ -147,42 +84,47 @@ def buffer_has_a_size(buffer: Buffer | Capacity) -> Iterator[Problem]:
 
 
 @rule("policy/min-above-max")
-def bounds_are_in_order(buffer: Buffer | Capacity) -> Iterator[Problem]:
+def bounds_are_in_order(buffer: Buffer | Counter | List) -> Iterator[Problem]:
     """The minimum of a Buffer, Counter or List is not above its maximum."""
-    if buffer.low > buffer.high:
+    if buffer.minimum > buffer.maximum:
         yield Problem(
-            buffer.LOW, f"{buffer.low} is above {buffer.HIGH} {buffer.high}; lower it, or raise that"
+            buffer.MINIMUM,
+            f"{buffer.minimum} is above {buffer.MAXIMUM} {buffer.maximum}; lower it, or raise that",
         )
 
 
 @rule("policy/bounds-below-buffer")
-def bounds_leave_room_for_the_buffer(buffer: Buffer | Capacity) -> Iterator[Problem]:
+def bounds_leave_room_for_the_buffer(buffer: Buffer | Counter | List) -> Iterator[Problem]:
     """The maximum is at least an integer `bufferSize`. So is the minimum, unless it is 0."""
     if isinstance(size := buffer.buffer_size, int) and size > 0:
-        if buffer.high < size:
-            yield Problem(buffer.HIGH, f"{buffer.high} is below bufferSize {size}; use {size} or more")
-        if buffer.low and buffer.low < size:
-            yield Problem(buffer.LOW, f"{buffer.low} is below bufferSize {size}; use 0, or {size} or more")
+        if buffer.maximum < size:
+            yield Problem(buffer.MAXIMUM, f"{buffer.maximum} is below bufferSize {size}; use {size} or more")
+        if buffer.minimum and buffer.minimum < size:
+            yield Problem(
+                buffer.MINIMUM, f"{buffer.minimum} is below bufferSize {size}; use 0, or {size} or more"
+            )
 
 
 @rule("policy/percentage-without-min")
-def a_percentage_has_a_floor(buffer: Buffer | Capacity) -> Iterator[Problem]:
+def a_percentage_has_a_floor(buffer: Buffer | Counter | List) -> Iterator[Problem]:
     """A percentage `bufferSize` comes with a minimum of at least 1."""
-    if isinstance(buffer.buffer_size, str) and buffer.low < 1:
-        yield Problem(buffer.LOW, "must be at least 1 with a percentage, or an empty Fleet would never grow")
+    if isinstance(buffer.buffer_size, str) and buffer.minimum < 1:
+        yield Problem(
+            buffer.MINIMUM, "must be at least 1 with a percentage, or an empty Fleet would never grow"
+        )
 
 
 @rule("policy/number-too-large")
-def numbers_fit(buffer: Buffer | Capacity) -> Iterator[Problem]:
+def numbers_fit(buffer: Buffer | Counter | List) -> Iterator[Problem]:
     """Sizes and replica counts fit in 32 bits and capacities in 64, or Agones cannot decode the object."""
-    limits = ("bufferSize", buffer.buffer_size, MAX_INT32), (buffer.HIGH, buffer.high, buffer.LARGEST)
+    limits = ("bufferSize", buffer.buffer_size, MAX_INT32), (buffer.MAXIMUM, buffer.maximum, buffer.BOUNDS[1])
     for name, value, limit in limits:
         if isinstance(value, int) and value > limit:
             yield Problem(name, f"{value} is too large; use at most {limit}")
 
 
 @rule("policy/key-empty", "warning")
-def capacity_has_a_key(capacity: Capacity) -> Iterator[Problem]:
+def capacity_has_a_key(capacity: Counter | List) -> Iterator[Problem]:
     """A Counter or List has a `key`."""
     if not capacity.key:
         yield Problem("key", "is empty; name a counter or list of the Fleet's template, or every sync fails")

@@ -1,16 +1,12 @@
 """When a Schedule is active."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple, Self, TypeVar
-from zoneinfo import ZoneInfo
 
-from scalegate.decisions.kube.cron import Cron, Every, parse_cron
-from scalegate.decisions.kube.durations import parse_duration
-from scalegate.decisions.kube.objects import Json, dig
-from scalegate.decisions.kube.timestamps import parse_time
-from scalegate.decisions.text import quoted
+from scalegate.decisions.kube.cron import Cron, Every
+from scalegate.decisions.specs.agones.policies import Schedule
 
 LEAD = timedelta(seconds=90)
 """Agones opens each window this long before its cron fires."""
@@ -41,16 +37,15 @@ class Timetable:
     """A moment and the first firing after it, which is also the answer for every moment in between."""
 
     @classmethod
-    def parse(cls, schedule: Json) -> Self:
-        """Raises ValueError with a message that starts with the field at fault."""
-        start, end = (_read(schedule, "between", edge, parse_time) for edge in ("start", "end"))
-        cron = _read(schedule, "activePeriod", "startCron", parse_cron)
-        if cron is None:
+    def of(cls, schedule: Schedule) -> Self:
+        """For a Schedule without faults."""
+        between, period = schedule.between, schedule.active_period
+        start, end = map(_parsed, between.moments.values()) if between else (None, None)
+        if period is None or period.cron is None:
             return cls(start, end, None, UTC, FOREVER)
-        zone = _read(schedule, "activePeriod", "timezone", parse_zone) or UTC
-        nanoseconds = _read(schedule, "activePeriod", "duration", parse_duration)
+        nanoseconds = _parsed(period.nanoseconds)
         duration = FOREVER if nanoseconds is None else timedelta(microseconds=nanoseconds // 1000)
-        return cls(start, end, cron, zone, duration)
+        return cls(start, end, _parsed(period.cron), _parsed(period.zone) or UTC, duration)
 
     def active(self, now: datetime) -> bool:
         if (self.start and now < self.start) or (self.end and now > self.end):
@@ -88,19 +83,7 @@ class Timetable:
         return firing
 
 
-def parse_zone(name: str) -> tzinfo:
-    """An IANA time zone. `Local` is UTC, as it is in Agones's container. Raises ValueError."""
-    if name in ("", "Local"):
-        return UTC
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError, TypeError, RecursionError):
-        raise ValueError(f"{quoted(name)} is not a time zone; use an IANA name like Europe/Paris") from None
-
-
-def _read(schedule: Json, block: str, name: str, parse: Callable[[str], T]) -> T | None:
-    text = dig(schedule, block, name)
-    try:
-        return None if text in (None, "") else parse(str(text))
-    except ValueError as error:
-        raise ValueError(f"{block}.{name}: {error}") from None
+def _parsed(value: T | ValueError) -> T:
+    if isinstance(value, ValueError):
+        raise value
+    return value

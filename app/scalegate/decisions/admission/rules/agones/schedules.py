@@ -2,50 +2,18 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from scalegate.decisions.admission.rule import Context, Problem, rule
-from scalegate.decisions.fleet.windows import parse_zone
-from scalegate.decisions.kube.cron import Every, parse_cron
-from scalegate.decisions.kube.durations import parse_duration
-from scalegate.decisions.kube.parsing import attempt, remembered
-from scalegate.decisions.kube.timestamps import parse_time
-from scalegate.decisions.specs.model import Model
+from scalegate.decisions.kube.cron import Cron, Every
+from scalegate.decisions.specs.agones.periods import ActivePeriod, Between
 from scalegate.decisions.text import quoted
-
-Firings = Literal["fixed", "unfixed", "never"]
-
-
-@remembered
-def _firings(text: str) -> Firings:
-    cron = parse_cron(text)
-    return "unfixed" if isinstance(cron, Every) else "fixed" if cron.ever_fires else "never"
-
-
-class Between(Model):
-    start: str = ""
-    end: str = ""
-
-    @cached_property
-    def moments(self) -> dict[str, datetime | ValueError | None]:
-        return {"start": attempt(parse_time, self.start), "end": attempt(parse_time, self.end)}
 
 
 class Ending(NamedTuple):
     between: Between
     refusable: bool
     """Whether Agones would meet this end for the first time."""
-
-
-class ActivePeriod(Model):
-    timezone: str = ""
-    start_cron: str = ""
-    duration: str = ""
-
-    @cached_property
-    def firings(self) -> Firings | ValueError | None:
-        return attempt(_firings, self.start_cron)
 
 
 @rule("schedule/time")
@@ -82,21 +50,21 @@ def the_end_follows_the_start(between: Between) -> Iterator[Problem]:
 @rule("schedule/timezone")
 def zone_is_known(period: ActivePeriod) -> Iterator[Problem]:
     """`timezone` is an IANA time zone."""
-    if isinstance(error := attempt(parse_zone, period.timezone), ValueError):
+    if isinstance(error := period.zone, ValueError):
         yield Problem("timezone", str(error))
 
 
 @rule("schedule/cron")
 def cron_parses(period: ActivePeriod) -> Iterator[Problem]:
     """`startCron` has five fields in Agones's dialect, or is a shorthand like `@daily`. It has no zone."""
-    if isinstance(period.firings, ValueError):
-        yield Problem("startCron", f"{quoted(period.start_cron)} cannot be used: {period.firings}")
+    if isinstance(period.cron, ValueError):
+        yield Problem("startCron", f"{quoted(period.start_cron)} cannot be used: {period.cron}")
 
 
 @rule("schedule/duration")
 def duration_is_positive(period: ActivePeriod) -> Iterator[Problem]:
     """`duration` is a Go duration above 0."""
-    match attempt(parse_duration, period.duration):
+    match period.nanoseconds:
         case ValueError() as error:
             yield Problem("duration", str(error))
         case int(nanoseconds) if nanoseconds <= 0:
@@ -106,7 +74,7 @@ def duration_is_positive(period: ActivePeriod) -> Iterator[Problem]:
 @rule("schedule/cron-without-duration", "warning")
 def a_window_closes(period: ActivePeriod) -> Iterator[Problem]:
     """A `startCron` comes with a `duration`. Without one the schedule is always active."""
-    if period.firings == "fixed" and not period.duration:
+    if isinstance(period.cron, Cron) and period.cron.ever_fires and not period.duration:
         yield Problem("startCron", "has no duration, so the schedule is active at all times; add one")
 
 
@@ -120,12 +88,12 @@ def a_window_opens(period: ActivePeriod) -> Iterator[Problem]:
 @rule("schedule/never-fires", "warning")
 def the_date_comes(period: ActivePeriod) -> Iterator[Problem]:
     """`startCron` names a date that comes, unlike 30 February."""
-    if period.firings == "never":
+    if isinstance(period.cron, Cron) and not period.cron.ever_fires:
         yield Problem("startCron", f"{quoted(period.start_cron)} never comes; check the day and the month")
 
 
 @rule("schedule/every", "warning")
 def firings_are_fixed(period: ActivePeriod) -> Iterator[Problem]:
     """`startCron` is not `@every`, which has no fixed firings and so is active always or never."""
-    if period.firings == "unfixed":
+    if isinstance(period.cron, Every):
         yield Problem("startCron", '@every is active always or never; use five fields, such as "0 */3 * * *"')

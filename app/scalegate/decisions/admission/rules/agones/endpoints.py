@@ -1,69 +1,35 @@
 """Where a Webhook policy calls, and where a Wasm policy fetches its module."""
 
-import base64
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
-from functools import cached_property
+from ipaddress import IPv4Address, IPv6Address
 from urllib.parse import urlsplit
 
-from pydantic import Field
-
 from scalegate.decisions.admission.rule import Context, Problem, rule
-from scalegate.decisions.specs.model import Model
+from scalegate.decisions.specs.agones.endpoints import MAX_PORT, Endpoint, Wasm
 from scalegate.decisions.text import quoted
 
-_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]*+-----END CERTIFICATE-----")
 _BAD_ESCAPE = re.compile(r"%(?![0-9a-fA-F]{2})")
 _NOT_IN_A_HOST = re.compile(r"[ \\^`{|}]")
-
-
-class Service(Model):
-    name: str = ""
-    path: str = ""
-    port: int | None = None
-
-
-class Endpoint(Model):
-    url: str = ""
-    service: Service | None = None
-    ca_bundle: str = ""
-
-    @cached_property
-    def trusted_until(self) -> datetime | None:
-        """When the last certificate in the bundle expires. Go, too, skips the ones that it cannot read."""
-        from cryptography import x509  # slow to import, and few objects have a bundle
-
-        ends = []
-        with suppress(ValueError):
-            for block in _CERTIFICATE.findall(base64.b64decode(self.ca_bundle)):
-                with suppress(ValueError, x509.InvalidVersion):
-                    ends.append(x509.load_pem_x509_certificate(block).not_valid_after_utc)
-        return max(ends, default=None)
-
-
-class Source(Model):
-    url: Endpoint | None = None
-
-
-class Wasm(Model):
-    source: Source = Field(Source(), alias="from")
-    hash: str = ""
+_HOST_AND_PORT = re.compile(
+    r"(?:\[(?P<ipv6>[^\]]*)\]|(?P<ipv4>[0-9]++(?:\.[0-9]++){3})|(?P<name>[^\[\]:]+))(?::[0-9]*)?"
+)
+_DNS_NAME = re.compile(r"[-.\w]*", re.ASCII)
 
 
 @rule("endpoint/url-or-service")
 def there_is_one_address(endpoint: Endpoint) -> Iterator[Problem]:
-    """A webhook, or a Wasm module's source, has exactly one of `url` and `service`."""
+    """A webhook, or a Wasm module's source, has exactly one of `url` and `service`. As in Agones, even an
+    empty `url` conflicts with `service`."""
     if not endpoint.url and not endpoint.service:
         yield Problem((), "has neither url nor service; set one of them")
-    if endpoint.url and endpoint.service:
+    if endpoint.url is not None and endpoint.service:
         yield Problem("url", "conflicts with service; remove one of them")
 
 
 @rule("endpoint/url")
 def url_can_be_called(endpoint: Endpoint) -> Iterator[Problem]:
-    """`url` is a well-formed `http` or `https` URL with a host."""
+    """`url` is a well-formed `http` or `https` URL, whose host is a DNS name or an IP address."""
     if endpoint.url and (fault := _url_fault(endpoint.url)):
         without_password = endpoint.url.rpartition("@")[2]
         yield Problem("url", f"{quoted(without_password)} {fault}")
@@ -80,18 +46,41 @@ def _url_fault(url: str) -> str | None:
             raise ValueError
     except ValueError:
         return "needs a host without spaces and, if it has a port, one from 1 to 65535"
+    if not _can_be_reached(address.netloc.rpartition("@")[2]):
+        return "has a host that is neither a DNS name nor an IP address; correct it"
     if any(map(_BAD_ESCAPE.search, (address.netloc, address.path, address.fragment))):
         return "has a % without two hex digits; write a literal one as %25"
     return None
 
 
+def _can_be_reached(host_and_port: str) -> bool:
+    if not (host := _HOST_AND_PORT.fullmatch(host_and_port)):
+        return False
+    try:
+        if not (name := host["name"]):
+            (IPv4Address if host["ipv4"] else IPv6Address)(host["ipv4"] or host["ipv6"])
+        elif not name.isascii():
+            import idna  # slow to import, and few hosts need it
+
+            idna.encode(name.lower())
+    except ValueError:
+        return False
+    return True
+
+
 @rule("endpoint/service")
 def service_can_be_called(endpoint: Endpoint) -> Iterator[Problem]:
-    """`service` has a name and, if it has a port, one from 1 to 65535."""
+    """`service` has a name and, if it has a port, one from 1 to 65535. Its name and namespace can be parts of
+    a DNS name."""
     if service := endpoint.service:
         if not service.name:
             yield Problem(("service", "name"), "is empty; name the Service")
-        if service.port is not None and not 0 < service.port < 2**16:
+        for field, name in (("name", service.name), ("namespace", service.namespace)):
+            if not _DNS_NAME.fullmatch(name):
+                yield Problem(
+                    ("service", field), f"{quoted(name)} cannot be part of a DNS name; give the {field} alone"
+                )
+        if not 0 < service.port <= MAX_PORT:
             yield Problem(
                 ("service", "port"), f"{service.port} is not a port; use 1 to 65535, or omit it for 8000"
             )
@@ -114,7 +103,7 @@ def bundle_is_current(endpoint: Endpoint, context: Context) -> Iterator[Problem]
 @rule("endpoint/ca-unused", "warning")
 def bundle_is_used(endpoint: Endpoint) -> Iterator[Problem]:
     """A `caBundle` does not stand beside an `http` URL, which stays plain text."""
-    if endpoint.ca_bundle and endpoint.url.lower().startswith("http:"):
+    if endpoint.ca_bundle and (endpoint.url or "").lower().startswith("http:"):
         yield Problem("caBundle", "is ignored, because url is plain http; use https, or remove the bundle")
 
 
@@ -128,7 +117,7 @@ def path_has_no_query(endpoint: Endpoint) -> Iterator[Problem]:
 @rule("wasm/no-source")
 def module_has_a_source(wasm: Wasm) -> Iterator[Problem]:
     """A Wasm policy has `from.url`."""
-    if wasm.source.url is None:
+    if wasm.from_.url is None:
         yield Problem("from", "has no url; say where the module is fetched from")
 
 

@@ -1,0 +1,1 @@
+"""The rules of Agones's scaling policies, which FleetAutoscaler and FleetPolicy share."""

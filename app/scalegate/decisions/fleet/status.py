@@ -1,0 +1,52 @@
+"""A FleetPolicy's status: which Fleets' histories it keeps. Changes to it are JSON merge patches."""
+
+from collections.abc import Callable
+
+from scalegate.decisions.fleet.history import History
+from scalegate.decisions.kube.objects import Json
+
+MAX_FLEETS = 100
+
+
+class StatusFull(Exception):
+    """There is no room for one more Fleet's history."""
+
+
+class PolicyStatus:
+    __slots__ = ("_histories", "fleets")
+
+    def __init__(self, fleets: object) -> None:
+        self.fleets: Json = fleets if isinstance(fleets, dict) else {}
+        """`status.fleets` as it is stored."""
+        self._histories: dict[str, History | None] = {}
+
+    def history(self, fleet: str) -> History | None:
+        """Read on demand, since one Fleet's write brings the entries of all the others with it."""
+        if fleet in self.fleets and fleet not in self._histories:
+            self._histories[fleet] = History.read(self.fleets[fleet])
+        return self._histories.get(fleet)
+
+    def patch_to_record(self, fleet: str, history: History, exists: Callable[[str], bool]) -> Json:
+        """`exists` says whether the cluster has a Fleet of some name. Raises StatusFull."""
+        entry = history.as_patch()
+        fleets: Json = {fleet: entry}
+        if fleet not in self.fleets and len(self.fleets) >= MAX_FLEETS:
+            # Anyone who can reach the route can invent names, so those never push out a real Fleet.
+            if (spare := next((other for other in self.fleets if not exists(other)), None)) is None:
+                raise StatusFull(f"a FleetPolicy keeps the history of at most {MAX_FLEETS} Fleets")
+            fleets[spare] = None
+        last = {
+            "fleet": fleet,
+            "replicas": history.desired,
+            "winner": history.winner,
+            "limitedBy": entry["limitedBy"],
+        }
+        return {"fleets": fleets, "lastAnswer": last}
+
+    def patch_to_expire(self, now: int) -> Json | None:
+        """Removes the histories of Fleets that have stopped asking, and those that cannot be read."""
+        expired = [name for name in self.fleets if not (past := self.history(name)) or past.expired(now)]
+        if not expired:
+            return None
+        patch: Json = {"fleets": dict.fromkeys(expired)}
+        return patch | {"lastAnswer": None} if len(expired) == len(self.fleets) else patch
