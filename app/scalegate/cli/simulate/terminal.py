@@ -1,7 +1,6 @@
 """The simulation's report in a terminal."""
 
 import math
-import textwrap
 from collections.abc import Iterator
 
 from rich.console import Console
@@ -28,7 +27,7 @@ def show(chart: Chart) -> None:
             console.print(line, soft_wrap=True)
         console.print()
     console.print(Text.assemble(*legend), end="\n\n")
-    for number, row in enumerate(_figures(chart.results, console.width)):
+    for number, row in enumerate(_figures(chart.results, console)):
         console.print(row, style=None if number else "bold", soft_wrap=True)
 
 
@@ -55,15 +54,15 @@ def _panel(chart: Chart, result: Result, margin: int, width: int) -> Iterator[Te
     yield Text(" " * margin + axis)
 
 
-def _figures(results: list[Result], width: int) -> Iterator[str]:
+def _figures(results: list[Result], console: Console) -> Iterator[str]:
     """A name that leaves its figures no room goes on in the lines below."""
     figures: list[tuple[object, ...]] = [
         (f"{each.run.server_hours:,.1f}", each.time_short, each.run.scale_ups, each.run.scale_downs)
         for each in results
     ]
-    room = width - max(map(len, columns([("", *row) for row in (FIGURES, *figures)], right=range(5))))
+    room = console.width - max(map(len, columns([("", *row) for row in (FIGURES, *figures)], right=range(5))))
     rows: list[tuple[object, ...]] = [("POLICY", *FIGURES)]
     for result, row in zip(results, figures, strict=True):
-        first, *rest = textwrap.wrap(result.name, max(room, len("POLICY")), break_on_hyphens=False) or [""]
+        first, *rest = Text(result.name).wrap(console, max(room, len("POLICY")), overflow="fold")
         rows += [(first, *row), *((part, "", "", "", "") for part in rest)]
-    return columns(rows, longest=max(width, 120), right=range(1, 5))
+    return columns(rows, longest=max(room, 120), right=range(1, 5))
