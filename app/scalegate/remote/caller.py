@@ -11,11 +11,11 @@ from scalegate.decisions.fleet.fleets import Fleet
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.specs.agones.endpoints import Wasm
+from scalegate.remote.allowed_hosts import AllowedHosts, origin
 from scalegate.remote.fetch import fetch
-from scalegate.remote.hosts import HostList, origin
-from scalegate.remote.modules import WASM_PROCESSES, Modules
 from scalegate.remote.reviews import forward, read_reply
-from scalegate.remote.sandbox import MAX_REPLY_BYTES
+from scalegate.remote.wasm_pool import WASM_PROCESSES, WasmPool
+from scalegate.remote.wasm_sandbox import MAX_REPLY_BYTES
 
 CALL_SECONDS = 5.0
 ALL_CALLS_SECONDS = 11.0
@@ -31,9 +31,9 @@ class Caller:
         call_seconds: float = CALL_SECONDS,
         wasm_processes: int = WASM_PROCESSES,
     ) -> None:
-        self._hosts = HostList(allowed_hosts)
+        self._hosts = AllowedHosts(allowed_hosts)
         self._call_seconds = call_seconds
-        self._modules = Modules(wasm_processes, call_seconds)
+        self._wasm = WasmPool(wasm_processes, call_seconds)
         self._in_flight: Counter[str] = Counter()
 
     async def want(self, policy: FleetPolicy, fleet: Fleet, now: datetime, request: Json) -> WantedSize:
@@ -53,10 +53,10 @@ class Caller:
 
     async def tidy(self) -> None:
         """Let go of the Wasm modules that are no longer used."""
-        await self._modules.retire()
+        await self._wasm.retire()
 
     async def close(self) -> None:
-        await self._modules.close()
+        await self._wasm.close()
 
     async def _answer(self, call: Call, request: Json, seconds: float) -> Answer:
         namespace = request["namespace"]
@@ -78,7 +78,7 @@ class Caller:
         try:
             async with asyncio.timeout(seconds):
                 if isinstance(call, Wasm):
-                    reply = await self._modules.call(call, url, forward(request), request["namespace"])
+                    reply = await self._wasm.call(call, url, forward(request), request["namespace"])
                 else:
                     reply = await fetch(url, call.ca_bundle, MAX_REPLY_BYTES, forward(request))
         except TimeoutError:

@@ -9,7 +9,7 @@ import httpx
 
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.text import printable, shorten
-from scalegate.remote.hosts import origin
+from scalegate.remote.allowed_hosts import origin
 
 
 async def fetch(url: httpx.URL, ca_bundle: str, max_bytes: int, body: bytes | None = None) -> bytes:

@@ -15,7 +15,7 @@ from scalegate.decisions.fleet.policies import propose
 from scalegate.decisions.specs.agones.endpoints import Wasm
 from scalegate.decisions.specs.agones.policies import TYPES
 from scalegate.decisions.specs.fleetautoscaler import FleetAutoscalerSpec
-from scalegate.remote.hosts import HostList
+from scalegate.remote.allowed_hosts import AllowedHosts
 from tests.objects.random_fleets import random_object
 from tests.unit.fleet.scenario import NOON
 
@@ -43,7 +43,7 @@ def assert_can_be_made(call):
     """With no host allowed, that must be the caller's only objection."""
     endpoint = call.source if isinstance(call, Wasm) else call
     with pytest.raises(NoRecommendation) as refusal:
-        HostList([]).check(endpoint.address)
+        AllowedHosts([]).check(endpoint.address)
     assert refusal.value.reason == "host-not-allowed", endpoint.address
     assert "%" not in refusal.value.message, f"no DNS server knows the host of {endpoint.address}"
     assert not isinstance(call, Wasm) or call.function

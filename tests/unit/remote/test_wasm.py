@@ -6,11 +6,11 @@ import hashlib
 import pytest
 
 from scalegate.decisions.fleet.outcomes import NoRecommendation
-from scalegate.remote import modules
+from scalegate.remote import wasm_pool
 from scalegate.remote.caller import Caller
-from scalegate.remote.module import Module
-from scalegate.remote.modules import WASM_PROCESSES
-from scalegate.remote.sandbox import MODULE_MEMORY_BYTES, PAGE_BYTES
+from scalegate.remote.wasm_pool import WASM_PROCESSES
+from scalegate.remote.wasm_process import WasmProcess
+from scalegate.remote.wasm_sandbox import MODULE_MEMORY_BYTES, PAGE_BYTES
 from tests.unit.fleet.scenario import wasm
 from tests.unit.remote.site import SLEEP, SPIN, ask, plugin, scale_to
 
@@ -20,14 +20,14 @@ SEVEN = plugin(text=scale_to(7))
 @pytest.fixture
 def spawned(monkeypatch):
     """The child processes, as they are started."""
-    processes, spawn = [], Module.spawn
+    processes, spawn = [], WasmProcess.spawn
 
     async def noting():
         module = await spawn()
-        processes.append(module.process)
+        processes.append(module.worker.process)
         return module
 
-    monkeypatch.setattr(Module, "spawn", noting)
+    monkeypatch.setattr(WasmProcess, "spawn", noting)
     return processes
 
 
@@ -64,7 +64,7 @@ async def test_the_hash_must_match(site, caller):
 
 
 async def test_a_module_without_a_hash_is_downloaded_again_later(site, caller, spawned, monkeypatch):
-    monkeypatch.setattr(modules, "UNPINNED_SECONDS", 0)
+    monkeypatch.setattr(wasm_pool, "UNPINNED_SECONDS", 0)
     versions = iter([SEVEN, SEVEN, plugin(text=scale_to(8))])
     policy = wasm(site.page(lambda _: next(versions)))
     assert [(await ask(caller, policy)).replicas for _ in range(3)] == [7, 7, 8]
@@ -78,9 +78,9 @@ async def test_modules_come_from_allowed_hosts_only(site):
 
 
 async def test_a_module_is_capped_in_size(site, caller):
-    assert (await ask(caller, wasm(site.page(SEVEN.ljust(modules.MAX_MODULE_BYTES))))).replicas == 7
+    assert (await ask(caller, wasm(site.page(SEVEN.ljust(wasm_pool.MAX_MODULE_BYTES))))).replicas == 7
     with pytest.raises(NoRecommendation, match="sent over 16 MiB"):
-        await ask(caller, wasm(site.page(SEVEN.ljust(modules.MAX_MODULE_BYTES + 1))))
+        await ask(caller, wasm(site.page(SEVEN.ljust(wasm_pool.MAX_MODULE_BYTES + 1))))
 
 
 async def test_a_module_is_capped_in_memory(site, caller):

@@ -14,10 +14,10 @@ from scalegate.cluster.certificates.issuing import write_development_pair
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS, NoRecommendation
 from scalegate.remote import caller as calling
+from scalegate.remote.allowed_hosts import AllowedHosts
 from scalegate.remote.caller import MAX_CALLS_PER_NAMESPACE, Caller
-from scalegate.remote.hosts import HostList
 from scalegate.remote.reviews import is_our_own, read_reply
-from scalegate.remote.sandbox import MAX_REPLY_BYTES
+from scalegate.remote.wasm_sandbox import MAX_REPLY_BYTES
 from tests.unit.fleet.scenario import buffer, chain, webhook
 from tests.unit.remote.site import REQUEST, Site, ask, scale_to
 
@@ -79,7 +79,7 @@ async def test_proxy_variables_are_ignored(site, caller, monkeypatch):
 def test_which_urls_a_list_matches(url, allowed):
     """Only text is matched here. Nothing is called."""
     try:
-        matched = bool(HostList(["*.games.svc", "hook.test:443"]).check(url))
+        matched = bool(AllowedHosts(["*.games.svc", "hook.test:443"]).check(url))
     except NoRecommendation:
         matched = False
     assert matched is allowed
@@ -88,7 +88,7 @@ def test_which_urls_a_list_matches(url, allowed):
 @pytest.mark.parametrize("entry", ["*", "", "http://hook.test", "hook.test/path", "hook.test:0", "a*.test"])
 def test_a_bad_entry_stops_the_start(entry):
     with pytest.raises(InputError, match="must be HOST, HOST:PORT or"):
-        HostList([entry])
+        AllowedHosts([entry])
 
 
 async def test_the_reply_is_capped(site, caller):
@@ -170,4 +170,4 @@ def test_a_bad_reply_is_an_error_where_agones_may_crash(reply):
 @given(st.text("htps:/@[]%#?.*\\ \n0x9é-", max_size=20), st.sampled_from(["", "http://", "http://xn--"]))
 def test_no_text_passes_an_empty_list(text, start):
     with pytest.raises(NoRecommendation):
-        HostList([]).check(start + text)
+        AllowedHosts([]).check(start + text)

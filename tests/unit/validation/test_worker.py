@@ -79,6 +79,14 @@ async def test_a_late_or_dead_worker_costs_one_review_a_503_and_is_replaced(work
         assert (await door.http.post(PATH, content=body)).json()["response"]["allowed"]
 
 
+async def test_what_the_worker_prints_on_standard_error_is_logged(monkeypatch, caplog, capfd):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    async with serving() as door:
+        assert (await door.http.post(PATH, content=padded(budget(), INLINE_BYTES + 1))).status_code == 200
+    assert "import time:" in caplog.text
+    assert capfd.readouterr().err == ""
+
+
 async def test_only_so_many_bytes_wait_for_the_worker():
     body = padded(budget(), MAX_BODY)
     async with serving() as door:

@@ -19,8 +19,8 @@ from scalegate.decisions.fleet.requests import NoAnswer, policy_name, require_gr
 from scalegate.decisions.kube.objects import MAX_NAME
 from scalegate.decisions.text import shorten
 from scalegate.remote.caller import CALL_SECONDS, Caller
-from scalegate.remote.modules import WASM_PROCESSES
 from scalegate.remote.reviews import is_our_own
+from scalegate.remote.wasm_pool import WASM_PROCESSES
 from scalegate.server.bodies import parse_json, read_body
 from scalegate.server.fleet.metrics import FleetMetrics
 from scalegate.server.fleet.reviews import Review, leave_alone, read_review, scale_to

@@ -16,9 +16,9 @@ import httpx
 
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.specs.agones.endpoints import Wasm
+from scalegate.remote.allowed_hosts import origin
 from scalegate.remote.fetch import fetch
-from scalegate.remote.hosts import origin
-from scalegate.remote.module import Module
+from scalegate.remote.wasm_process import WasmProcess
 
 WASM_PROCESSES = 4
 MAX_MODULE_BYTES = 16 << 20
@@ -34,10 +34,10 @@ class _Key(NamedTuple):
     hash: str
 
 
-class Modules:
+class WasmPool:
     def __init__(self, most: int, download_seconds: float) -> None:
         self._most, self._download_seconds = most, download_seconds
-        self._loaded: dict[_Key, Module] = {}
+        self._loaded: dict[_Key, WasmProcess] = {}
         self._jobs: dict[_Key, asyncio.Task[bytes]] = {}
         self._queues: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 
@@ -58,13 +58,13 @@ class Modules:
     async def retire(self, idle_seconds: float = IDLE_SECONDS) -> None:
         since = time.monotonic() - idle_seconds
         unused = [key for key in self._idle() if self._loaded[key].last_used <= since]
-        await asyncio.gather(*(self._loaded.pop(key).stop() for key in unused))
+        await asyncio.gather(*(self._loaded.pop(key).worker.stop() for key in unused))
 
     async def close(self) -> None:
         # A job that is just starting its process is caught on the next round.
         while running := [job for job in self._jobs.values() if not job.done()]:
             for module in self._loaded.values():
-                module.kill()
+                module.worker.kill()
             await asyncio.wait(running, timeout=0.1)
         await self.retire(0)
 
@@ -78,10 +78,10 @@ class Modules:
                 return await (await self._load(key)).call(policy, review)
             finally:
                 if key in self._loaded and not self._loaded[key].usable:
-                    await self._loaded.pop(key).stop()
+                    await self._loaded.pop(key).worker.stop()
                 del self._jobs[key]
 
-    async def _load(self, key: _Key) -> Module:
+    async def _load(self, key: _Key) -> WasmProcess:
         module = self._loaded.get(key)
         if module and module.usable and (key.hash or time.monotonic() - module.downloaded < UNPINNED_SECONDS):
             return module
@@ -90,8 +90,8 @@ class Modules:
             module.downloaded = time.monotonic()
             return module
         if module or len(self._loaded.keys() | self._jobs.keys()) > self._most:
-            await self._loaded.pop(key if module else self._idle()[0]).stop()
-        module = self._loaded[key] = await Module.spawn()
+            await self._loaded.pop(key if module else self._idle()[0]).worker.stop()
+        module = self._loaded[key] = await WasmProcess.spawn()
         await module.compile(data, digest)
         return module
 

@@ -1,7 +1,7 @@
-"""The child process that runs one Wasm module. It is run as a script, and imports nothing of ours.
+"""The child process that runs one Wasm module.
 
-Messages in both directions are a four-byte length and that many bytes. The parent sends the module, then
-for each call a JSON header and the input. Each reply starts with one byte that says whether it went well.
+The parent sends the module, then for each call a JSON header and the input. Each reply starts with one
+byte that says whether it went well.
 
 Extism's timeout ends an ordinary loop and keeps the compiled module. It stops neither a `start` function
 nor a WASI sleep, so behind it stands an alarm that ends the process, even if the parent is gone.
@@ -9,11 +9,9 @@ nor a WASI sleep, so behind it stands an alarm that ends the process, even if th
 
 import contextlib
 import json
-import os
-import resource
 import signal
-import sys
-from pathlib import Path
+
+from scalegate.workers import pipe
 
 OK, FAILED = b"+", b"-"
 COMPILE_SECONDS = 60
@@ -24,30 +22,18 @@ MAX_REPLY_BYTES = 1 << 20
 PAGE_BYTES = 64 << 10
 
 
-def frame(message: bytes) -> bytes:
-    return len(message).to_bytes(4) + message
-
-
-def _receive() -> bytes:
-    length = sys.stdin.buffer.read(4)
-    if not length:
-        sys.exit()
-    return sys.stdin.buffer.read(int.from_bytes(length))
-
-
 def _send(message: bytes) -> None:
     signal.alarm(0)
-    sys.stdout.buffer.write(frame(message))
-    sys.stdout.buffer.flush()
+    pipe.send(message)
 
 
 def _confine() -> None:
-    """Yield the processor to the server, and be the first to go when memory runs out."""
-    os.nice(10)
+    import resource  # Windows lacks it, and the parent imports this file too
+
+    pipe.yield_to_server()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with contextlib.suppress(OSError, ValueError):  # these two are Linux's
+    with contextlib.suppress(OSError, ValueError):  # macOS has no such limit
         resource.setrlimit(resource.RLIMIT_DATA, (PROCESS_MEMORY_BYTES, PROCESS_MEMORY_BYTES))
-        Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 def main() -> None:
@@ -55,7 +41,7 @@ def main() -> None:
     from extism import extism  # only ever loaded in this process
 
     manifest = {
-        "wasm": [{"data": _receive()}],
+        "wasm": [{"data": pipe.receive()}],
         "memory": {"max_pages": MODULE_MEMORY_BYTES // PAGE_BYTES},
         "timeout_ms": RUN_SECONDS * 1000,
     }
@@ -67,7 +53,7 @@ def main() -> None:
     del manifest
     _send(OK)
     while True:
-        call, review = json.loads(_receive()), _receive()
+        call, review = json.loads(pipe.receive()), pipe.receive()
         signal.alarm(RUN_SECONDS + 1)
         try:
             # A new instance for each call: no state passes between Fleets, and every replica answers alike.

@@ -15,7 +15,7 @@ _ENTRY = re.compile(
 _PORTS = {"http": 80, "https": 443}
 
 
-class HostList:
+class AllowedHosts:
     """Entries are `HOST`, `HOST:PORT` or `*.DOMAIN`. They match a URL as written, not what it resolves to."""
 
     def __init__(self, entries: Iterable[str]) -> None:

@@ -1,0 +1,4 @@
+"""Child processes that answer messages: `process` is the parent's side, and `pipe` the child's.
+
+A message, in either direction, is a four-byte length and that many bytes.
+"""
