@@ -5,7 +5,7 @@ import gc
 import signal
 import socket
 import ssl
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import orjson
@@ -14,7 +14,8 @@ from fastapi import FastAPI
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from scalegate.decisions.errors import InputError
-from scalegate.server.bodies import LONGEST_SECONDS
+from scalegate.server.acceptor import BACKLOG, MAX_CONNECTIONS, Acceptor, Awaited, Slot
+from scalegate.server.bodies import LONGEST_SECONDS, SMALL_BODY
 from scalegate.server.door import Service
 
 IDLE_SECONDS = 120
@@ -26,29 +27,43 @@ YOUNG_OBJECTS = 20_000
 
 
 class Connection(HttpToolsProtocol):
-    """Adds what uvicorn lacks: limits on a request's time to arrive, and on its head and trailers."""
+    """Adds what uvicorn lacks: limits on a request's time to arrive, and on its head and trailers.
 
+    It tells its slot what it holds, and whether it is waiting for the caller.
+    """
+
+    slot: Slot
     _patience: asyncio.TimerHandle | None = None
     _arriving = False
-    _since_body = 0
+    _since_body = _unfinished = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._wait(IDLE_SECONDS)
+        self.slot.transport = transport
+        self.slot.wait("idle")
 
     def connection_lost(self, exc: Exception | None) -> None:
         if self._patience:
             self._patience.cancel()
         super().connection_lost(exc)
+        self.slot.release()
+        # The timer and the cycle would keep the TLS buffers until a full collection.
+        self._unset_keepalive_if_required()
+        self.cycle = None  # type: ignore[assignment]
 
     def data_received(self, data: bytes) -> None:
         was_arriving, self._arriving = self._arriving, True
         self._since_body += len(data)
+        self._unfinished += len(data)
         super().data_received(data)
         if self._since_body > MAX_HEAD and not self.transport.is_closing():
             self._hang_up(431, f"the request's head is larger than {MAX_HEAD >> 10} KiB")
         elif self._arriving and not was_arriving:
             self._wait(ARRIVAL_SECONDS)
+            self.slot.wait("request")
+        # `read_body` limits the larger bodies, all together.
+        self.slot.weigh(len(data), min(self._unfinished, MAX_HEAD + SMALL_BODY))
 
     def on_body(self, body: bytes) -> None:
         self._since_body = 0
@@ -56,17 +71,31 @@ class Connection(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         # uvicorn's own timer misses a client that never reads, and a body that ends after its refusal.
-        self._arriving, self._since_body = False, 0
+        self._arriving, self._since_body, self._unfinished = False, 0, 0
         self._wait(LONGEST_SECONDS + IDLE_SECONDS)
         super().on_message_complete()
+        self._note_turn()
 
     def on_response_complete(self) -> None:
         super().on_response_complete()
+        self._note_turn()
         self._linger()
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._note_turn()
 
     def shutdown(self) -> None:
         super().shutdown()
         self._linger()
+
+    def _note_turn(self) -> None:
+        if self._arriving:
+            self.slot.wait("request")
+        elif not self.cycle or self.cycle.response_complete or self.flow.write_paused:
+            self.slot.wait("idle")
+        else:
+            self.slot.stop_waiting()
 
     def _wait(self, seconds: float) -> None:
         if self._patience:
@@ -96,7 +125,15 @@ class Listener(uvicorn.Server):
     """One port. It is bound at once, so that a port in use stops the start."""
 
     def __init__(
-        self, app: FastAPI, host: str, port: int, *, shutdown_delay: int, tls: ssl.SSLContext | None = None
+        self,
+        app: FastAPI,
+        host: str,
+        port: int,
+        *,
+        shutdown_delay: int,
+        tls: ssl.SSLContext | None = None,
+        connections: int = MAX_CONNECTIONS,
+        on_shed: Callable[[Awaited], None] = lambda _: None,
     ) -> None:
         config = uvicorn.Config(
             app,
@@ -111,16 +148,28 @@ class Listener(uvicorn.Server):
             timeout_keep_alive=IDLE_SECONDS,
             timeout_lame_duck=shutdown_delay,
             timeout_graceful_shutdown=LONGEST_SECONDS,
-            ssl_context_factory=(lambda *_: tls) if tls else None,
         )
         super().__init__(config)
+        self._tls, self._connections, self._on_shed = tls, connections, on_shed
         if host == "::" and not socket.has_dualstack_ipv6():
             host = "0.0.0.0"  # the kernel was booted without IPv6
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
-            self.socket = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+            self.socket = socket.create_server(
+                (host, port), family=family, backlog=BACKLOG, dualstack_ipv6=host == "::"
+            )
         except (OSError, TypeError, ValueError) as error:
             raise InputError(f"cannot listen on {host} port {port}: {error}") from None
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets=[])
+        acceptor = Acceptor(self.socket, self._tls, self._connections, self._connection, self._on_shed)
+        self.servers.append(acceptor)  # type: ignore[arg-type]
+
+    def _connection(self, slot: Slot) -> Connection:
+        connection = Connection(self.config, self.server_state, self.lifespan.state)
+        connection.slot = slot
+        return connection
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:

@@ -3,23 +3,28 @@
 import json
 import logging
 import sys
-from contextlib import suppress
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any, TextIO
+from typing import Any, Protocol, get_args
 
 import orjson
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, disable_created_metrics
 
+from scalegate.server.acceptor import Awaited
 from scalegate.server.staleness import WatchStaleness
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
 
+class Lines(Protocol):
+    def write(self, line: str, /) -> object: ...
+
+
 class Telemetry(logging.Handler):
     """As a logging handler, it gives every other message the form of a decision's line."""
 
-    def __init__(self, stream: TextIO | None = None, level: str = "INFO") -> None:
+    def __init__(self, stream: Lines | None = None, level: str = "INFO") -> None:
         super().__init__(level)
         self._stream = stream or sys.stdout
         disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -37,6 +42,12 @@ class Telemetry(logging.Handler):
             buckets=_BUCKETS,
             registry=self.registry,
         )
+        self._shed = Counter(
+            "scalegate_connections_shed",
+            "Connections closed to make room on a full port.",
+            ["port", "state"],
+            registry=self.registry,
+        )
         self._decisions, self._seconds = cache(decisions.labels), cache(seconds.labels)
 
     def record(self, door: str, outcome: str, reason: str, seconds: float, /, **fields: Any) -> None:
@@ -46,6 +57,11 @@ class Telemetry(logging.Handler):
         if self.level <= logging.INFO:
             took = round(seconds * 1000, 2)
             self._write("info", {"door": door, "outcome": outcome, "reason": reason, "ms": took, **fields})
+
+    def shed_counter(self, port: str) -> Callable[[Awaited], None]:
+        """Its series start at 0, so that `increase` sees the first."""
+        series = {state: self._shed.labels(port, state) for state in get_args(Awaited)}
+        return lambda state: series[state].inc()
 
     def emit(self, record: logging.LogRecord) -> None:
         self._write(record.levelname.lower(), {"message": self.format(record)})
@@ -59,6 +75,4 @@ class Telemetry(logging.Handler):
             line = json.dumps(
                 fields | {"time": fields["time"].isoformat()}, separators=(",", ":"), default=str
             )
-        with suppress(OSError):  # a full disk or a dead log reader must not stop the answers
-            self._stream.write(line + "\n")
-            self._stream.flush()
+        self._stream.write(line + "\n")

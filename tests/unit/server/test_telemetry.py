@@ -5,17 +5,6 @@ from io import StringIO
 from scalegate.server.telemetry import Telemetry
 
 
-def test_a_full_disk_does_not_stop_decisions():
-    class Full(StringIO):
-        def flush(self):
-            raise OSError("no space left on device")
-
-    telemetry = Telemetry(Full())
-    telemetry.record("eviction", "refused", "other-zone", 0.001)
-    labels = {"door": "eviction", "outcome": "refused", "reason": "other-zone"}
-    assert telemetry.registry.get_sample_value("scalegate_decisions_total", labels) == 1
-
-
 def test_messages_below_the_level_are_left_out():
     log, logger = StringIO(), logging.Logger("any")
     logger.addHandler(Telemetry(log, "ERROR"))

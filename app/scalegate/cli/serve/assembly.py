@@ -14,11 +14,13 @@ from scalegate.cluster.coverage import Coverage
 from scalegate.cluster.source import Source
 from scalegate.decisions.admission.rules import BUDGET, kinds_named
 from scalegate.decisions.errors import InputError
+from scalegate.server.acceptor import connections_per_port
 from scalegate.server.app import create_app, metrics_router
 from scalegate.server.door import Door, Service
 from scalegate.server.evictions.door import EvictionDoor, EvictionSettings
 from scalegate.server.fleet.door import FleetDoor, FleetSettings
 from scalegate.server.listeners import Lifecycle, Listener
+from scalegate.server.output import LogOutput, take_over_stderr
 from scalegate.server.telemetry import Telemetry
 from scalegate.server.tls import Tls, TlsSettings
 from scalegate.server.validation.door import ValidationDoor, ValidationSettings
@@ -26,6 +28,7 @@ from scalegate.server.validation.door import ValidationDoor, ValidationSettings
 T = TypeVar("T")
 Flags = Mapping[str, Any]
 
+STDOUT = 1
 DOORS = ("admission", "eviction", "fleet")
 PART_FLAGS = [*connection.FLAGS, *tls.FLAGS, *validation.FLAGS, *evictions.FLAGS, *fleet.FLAGS]
 
@@ -56,26 +59,32 @@ def _doors(source: Source, flags: Flags, telemetry: Telemetry, services: list[Se
 async def run_server(flags: Flags) -> None:
     if flags["fleet_port"] and "fleet" not in flags["door"]:
         raise InputError("--fleet-port needs --door fleet")
-    telemetry = Telemetry(level=flags["log_level"].upper())
+    connections, output = connections_per_port(), LogOutput(STDOUT)
+    telemetry = Telemetry(output, flags["log_level"].upper())
+    telemetry.registry.register(output)
     source = connection.connect(flags["kubeconfig"], flags["context"], flags["snapshot"])
     certificates = Tls(_settings(TlsSettings, flags), source, telemetry)
     services: list[Service] = [certificates]
     doors = _doors(source, flags, telemetry, services)
     lifecycle = Lifecycle([*services, *doors.values()])
 
-    def listen(port: int, routers: list[APIRouter], **more: Any) -> Listener:
+    def listen(
+        name: str, port: int, routers: list[APIRouter], most: int = connections, **more: Any
+    ) -> Listener:
         app = create_app(routers, lifecycle.ready, telemetry)
+        more |= {"connections": most, "on_shed": telemetry.shed_counter(name)}
         return Listener(app, flags["host"], port, shutdown_delay=flags["shutdown_delay"], **more)
 
     listeners = [
-        listen(flags["port"], [door.router for door in doors.values()], tls=certificates.context),
-        listen(flags["metrics_port"], [metrics_router(telemetry)]),
+        listen("tls", flags["port"], [door.router for door in doors.values()], tls=certificates.context),
+        listen("metrics", flags["metrics_port"], [metrics_router(telemetry)], connections // 4),
     ]
     if flags["fleet_port"]:
-        listeners.append(listen(flags["fleet_port"], [doors["fleet"].router]))
+        listeners.append(listen("fleet", flags["fleet_port"], [doors["fleet"].router]))
 
     logging.basicConfig(handlers=[telemetry], format="%(message)s", force=True)
     logging.getLogger("scalegate").setLevel(telemetry.level)  # libraries would log credentials at debug
+    take_over_stderr(output)
     log.info("serving %s on %s port %d", ", ".join(doors), flags["host"], flags["port"])
     async with aclosing(source):
         await lifecycle.run(listeners)
