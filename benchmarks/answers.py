@@ -8,7 +8,7 @@ from benchmarks.client import medians
 from benchmarks.cluster import PODS, start_pod
 from benchmarks.figures import Figure
 from benchmarks.stage import connect
-from scalegate.decisions.eviction.records import CLAIM
+from scalegate.decisions.eviction.claim import CLAIM
 
 WRITES = {"rounds": 300, "rest": 0.005}
 """The rest keeps one write's aftermath in the API server out of the next one's time."""

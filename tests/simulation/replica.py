@@ -5,7 +5,8 @@ from dataclasses import replace
 from scalegate.cluster.source import ClusterError
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.ledger import Ledger
-from scalegate.decisions.eviction.records import Zone
+from scalegate.decisions.eviction.pins import SETTLE_SECONDS, beside_unpinned, pin_for
+from scalegate.decisions.eviction.records import StatefulSet
 from scalegate.decisions.kube.selectors import Selector
 from tests.simulation.clock import once, suspend
 
@@ -15,8 +16,13 @@ def copy(pod):
 
 
 class Replica:
-    def __init__(self, world, protocol, timers):
-        self.world, self.clock, self._protocol, self._timers = world, world.clock, protocol, timers
+    def __init__(self, world, design, *, old_until=0, peer_until=None):
+        """It is a 0.1 replica until `old_until`. With `peer_until` it follows its peers, and one is so until
+        then."""
+        self.world, self.clock, self._design = world, world.clock, design
+        self._old_until, self._peer_until = old_until, peer_until
+        if old_until:
+            self.clock.after(old_until - self.clock.now + 1e-6, self.crash)
         self.skew = world.rng.choice(world.skews)
         self.claims = self._stream = None
         self._seen, self._waiting = 0, []
@@ -24,14 +30,30 @@ class Replica:
         self.start()
 
     def start(self):
-        world, ledger = self.world, Ledger("db", self._timers)
+        if self.claims:
+            return
+        world, timers = self.world, self._design.timers
+        self.old = self.clock.now < self._old_until
+        ledger = Ledger("db", replace(timers, settle=SETTLE_SECONDS) if self.old else timers)
+        if self._peer_until and not self.old:
+            last_unpinned = max(self._peer_until, self.clock.now)
+            self._retime(ledger, last_unpinned)
+            self.clock.after(
+                last_unpinned + SETTLE_SECONDS - self.clock.now + 1e-6, self._retime, ledger, last_unpinned
+            )
         regex = "[abc]-([0-9]+)" if world.partitioned else ""
         budget = Budget("db", Selector(), guards_deletes=True, max_unavailable=world.allowance, regex=regex)
         ledger.put_budget("db", budget, self.now())
-        self.claims, self._waiting = self._protocol(ledger, self), []
+        self.claims, self._waiting = self._design.protocol(ledger, self), []
         self.see_zones()
         self._stream = object()
         self._listed(self._stream, world.pods, len(world.log))
+
+    def _retime(self, ledger, last_unpinned):
+        ledger.put_timers(beside_unpinned(self._design.timers, last_unpinned, self.clock.now), self.now())
+
+    def pin(self, eviction):
+        return pin_for(self.claims.ledger, eviction) if self.claims and not self.old else None
 
     def crash(self):
         self.claims = self._stream = None
@@ -39,6 +61,10 @@ class Replica:
 
     def admit(self, eviction, seconds, answer):
         claims = self.claims
+        if self.old:
+            eviction = replace(eviction, pinned_by_us=False)
+        elif self._design.require_pin and not eviction.deleting:
+            eviction = replace(eviction, must_be_pinned=True)
 
         def alive():  # asked between any two steps
             if self.claims is claims and self.world.goes_wrong(0.1):
@@ -54,7 +80,10 @@ class Replica:
 
     def see_zones(self):
         for name in self.world.zones if self.claims else ():
-            self.claims.ledger.put_zone(name, Zone(name, {}, self.world.size, self.world.size), self.now())
+            statefulset = StatefulSet(name, {}, self.world.size, self.world.size)
+            self.claims.ledger.put_statefulset(
+                name, None if name == self.world.orphaned else statefulset, self.now()
+            )
 
     def notify(self):
         if self._stream and self.world.goes_wrong(0.2):
@@ -110,7 +139,8 @@ class Replica:
         return await self._call(lambda: self.world.pods.get(name))
 
     async def write(self, pod, claim):
-        return await self._call(lambda: self.world.write_claim(pod, claim))
+        copies = self._design.copies and not self.old
+        return await self._call(lambda: self.world.write_claim(pod, claim, copy=copies))
 
     async def watch_until(self, condition, deadline):
         def arrange(resume):

@@ -5,18 +5,22 @@ from dataclasses import replace
 
 import pytest
 
+from scalegate.cluster.evictions import claims
 from scalegate.cluster.evictions.claims import Claims
 from scalegate.cluster.source import ClusterError
+from scalegate.decisions.eviction import turns
 from scalegate.decisions.eviction.decide import decide
-from tests.simulation.schedule import TIMERS, Schedule
+from scalegate.decisions.eviction.statefulsets import StatefulSetMembership
+from tests.simulation.schedule import PINS, SETTLING, UPGRADE, Schedule
 
-SCHEDULES = int(os.environ.get("SCHEDULES", "1500"))
+SCHEDULES = int(os.environ.get("SCHEDULES", "700"))
 
 
-def test_every_schedule_keeps_the_budget_and_finishes_its_drains():
+@pytest.mark.parametrize("design", [PINS, SETTLING, UPGRADE], ids=["pins", "settling", "upgrade"])
+def test_every_schedule_keeps_the_budget_and_finishes_its_drains(design):
     faults, landed = {}, 0
     for seed in range(SCHEDULES):
-        schedule = Schedule(seed)
+        schedule = Schedule(seed, design)
         if fault := schedule.run():
             faults[seed] = fault
         landed += schedule.landed
@@ -25,9 +29,9 @@ def test_every_schedule_keeps_the_budget_and_finishes_its_drains():
 
 
 def test_a_seed_replays_exactly():
-    first, second = Schedule(7), Schedule(7)
+    first, second = Schedule(7, PINS), Schedule(7, PINS)
     first.run(), second.run()
-    assert first.world.log == second.world.log != Schedule(7).world.log
+    assert first.world.log == second.world.log != Schedule(7, PINS).world.log
 
 
 class NotWaitingForTheWatch(Claims):
@@ -44,18 +48,42 @@ class PuttingBackUnconditionally(Claims):
             pass
 
 
-@pytest.mark.parametrize(
-    ("protocol", "timers", "fault"),
-    [
-        pytest.param(NotWaitingForTheWatch, TIMERS, "budget broken", id="without step 3"),
-        pytest.param(PuttingBackUnconditionally, TIMERS, "budget broken", id="unconditional step 5"),
-        pytest.param(Claims, replace(TIMERS, expiry=1e9), "drain stuck", id="without expiry"),
-        pytest.param(Claims, replace(TIMERS, expiry=10), "budget broken", id="with a short expiry"),
-        pytest.param(Claims, replace(TIMERS, renewal=1e9), "drain stuck", id="without the renewal limit"),
-        pytest.param(Claims, replace(TIMERS, settle=0), "budget broken", id="without settling"),
-        pytest.param(Claims, replace(TIMERS, skew=0), "budget broken", id="settling by the timestamp alone"),
-    ],
-)
-def test_the_simulation_catches_a_weakened_protocol(protocol, timers, fault):
-    outcomes = (Schedule(seed, protocol, timers).run() or "" for seed in range(10_000))
-    assert any(outcome.startswith(fault) for outcome in outcomes)
+BROKEN, STUCK = "budget broken", "drain stuck"
+WEAKENED = {
+    "without step 3": (replace(PINS, protocol=NotWaitingForTheWatch), BROKEN),
+    "unconditional step 5": (replace(PINS, protocol=PuttingBackUnconditionally), BROKEN),
+    "without expiry": (PINS.timed(expiry=1e9), STUCK),
+    "with a short expiry": (PINS.timed(expiry=10), BROKEN),
+    "without the renewal limit": (PINS.timed(renewal=1e9), STUCK),
+    "without pins or settling": (replace(PINS, require_pin=False), BROKEN),
+    "settling by the timestamp alone": (SETTLING.timed(skew=0), BROKEN),
+    "upgrading without settling": (replace(UPGRADE, follows_peers=False), BROKEN),
+    "without the claim's copy": (replace(PINS, copies=False), BROKEN),
+}
+
+
+def shows(design, fault):
+    return any((Schedule(seed, design).run() or "").startswith(fault) for seed in range(10_000))
+
+
+@pytest.mark.parametrize(("design", "fault"), WEAKENED.values(), ids=WEAKENED)
+def test_the_simulation_catches_a_weakened_protocol(design, fault):
+    assert shows(design, fault)
+
+
+def only_itself(group, pod, now):
+    return [(pod, True)] if now < group.timers.lingers_until(pod) else []
+
+
+REMOVED_RULES = {
+    "the hold measured by pod": (turns, "_lingering", only_itself, "zone held"),
+    "orphans forgotten": (StatefulSetMembership, "counts", lambda _, pod: pod.owner is not None, BROKEN),
+    "a Job's pod counted": (StatefulSetMembership, "counts", lambda _, pod: True, STUCK),
+    "an absent pod allowed": (claims, "when_absent", lambda _, verdict: verdict, BROKEN),
+}
+
+
+@pytest.mark.parametrize(("owner", "name", "weaker", "fault"), REMOVED_RULES.values(), ids=REMOVED_RULES)
+def test_the_simulation_catches_a_missing_rule(monkeypatch, owner, name, weaker, fault):
+    monkeypatch.setattr(owner, name, weaker)
+    assert shows(PINS, fault)

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from scalegate.cluster.source import ClusterError
+from scalegate.decisions.eviction.claim import Claim
 from scalegate.decisions.eviction.records import Pod
 
 
@@ -12,8 +13,8 @@ class BudgetBroken(Exception):
 
 
 class World:
-    def __init__(self, clock, rng):
-        self.clock, self.rng = clock, rng
+    def __init__(self, clock, rng, *, erases):
+        self.clock, self.rng, self.erases = clock, rng, erases
         self.calm = clock.now + rng.choice([40, 100, 250])
         self.fault_rate = rng.choice([0.02, 0.1, 0.3])
         self.skews = rng.choice([[0], [0, 20], [0, 7, 20]])
@@ -21,12 +22,18 @@ class World:
         self.zones, self.size = "abc"[: rng.randint(2, 3)], rng.randint(1, 3)
         self.allowance, self.partitioned = rng.choice([1, 1, 2]), rng.random() < 0.3
         self.pods, self.log, self.watchers = {}, [], []
+        self.marks = {}
+        """By UID: every condition that the pod has had, and its annotation."""
+        self.orphaned = None
+        """The zone whose StatefulSet was deleted with --cascade=orphan."""
         self.evicted = set()
         """Names that are out of service because of an eviction."""
         self.excused = {}
         """Names that are out of service for another reason, each with the time when it came back."""
         for name in self.names():
             self._store(name, replace(self._new(name), created=0, phase="Running", ready=True))
+        if rng.random() < 0.2:
+            self._store("job", replace(self._new("job"), owner=None, phase="Succeeded"))
 
     def names(self):
         return [f"{zone}-{ordinal}" for zone in self.zones for ordinal in range(self.size)]
@@ -37,12 +44,43 @@ class World:
     def delay(self, worst):
         return self.rng.uniform(0, worst if self.goes_wrong() else 0.05)
 
-    def write_claim(self, pod, claim):
+    def write_claim(self, pod, claim, *, copy):
         stored = self.pods.get(pod.name)
         if stored is None or stored.version != pod.version:
             raise ClusterError(409 if stored else 404, "conflict")
-        claim = claim and replace(claim, at=math.floor(claim.at), first=math.floor(claim.first))
-        return self._store(pod.name, replace(stored, claim=claim))
+        conditions, annotation = self.marks.get(stored.uid, ([None], None))
+        annotation = claim and claim.annotation() if copy else annotation
+        return self._mark(stored, [*conditions, claim and claim.condition()], annotation)
+
+    def merge_patch(self, name, uid):
+        """Some controller replaces the conditions with those that it read earlier."""
+        if (pod := self.pods.get(name)) and pod.uid == uid:
+            conditions, annotation = self.marks[uid]
+            self._mark(pod, [*conditions, self.rng.choice(conditions)], annotation)
+            if self.goes_wrong(3):
+                self.rng.choice(self.watchers).crash()
+
+    def _mark(self, pod, conditions, annotation):
+        self.marks[pod.uid] = conditions, annotation
+        if self.erases and self.goes_wrong():
+            self.clock.after(self.rng.choice([0.01, 0.2, 5]), self.merge_patch, pod.name, pod.uid)
+        return self._store(pod.name, replace(pod, claim=Claim.read(conditions[-1], annotation)))
+
+    def set_orphaned(self, zone):
+        """None creates the StatefulSet again."""
+        changed, self.orphaned = zone or self.orphaned, zone
+        for name in [name for name in self.pods if name[0] == changed]:
+            self._store(name, replace(self.pods[name], owner=None if zone else changed, orphan=bool(zone)))
+        for name in self.names():
+            self._create(name) if name[0] == changed else None
+        self._forgive_empty_zone()
+
+    def _forgive_empty_zone(self):
+        """With neither a StatefulSet nor a pod, nothing says that there was a zone."""
+        if not any(name[0] == self.orphaned for name in self.pods):
+            for name in [name for name in self.names() if name[0] == self.orphaned]:
+                self.evicted.discard(name)
+                self.excused[name] = math.inf
 
     def land(self, name, *, excused):
         """An allowed request deletes whichever pod has the name now."""
@@ -84,10 +122,11 @@ class World:
 
     def _remove(self, name):
         self._store(name, None)
+        self._forgive_empty_zone()
         self.clock.after(self.rng.choice([0, 1]), self._create, name)
 
     def _create(self, name):
-        if name in self.names() and name not in self.pods:
+        if name in self.names() and name not in self.pods and name[0] != self.orphaned:
             pod = self._store(name, self._new(name))
             self.clock.after(self.rng.choice([0.5, 2]), self._advance, pod, False)
             self.clock.after(self.rng.choice([2.5, 3, 8, 50]), self._advance, pod, True)
@@ -104,7 +143,7 @@ class World:
     def _new(self, name):
         created = math.floor(self.clock.now + self.skew)
         uid = f"uid-{len(self.log)}"
-        return Pod(name, uid, "", {}, (), name[0], "", "Pending", created, False, False, created, None)
+        return Pod(name, uid, "", {}, name[0], "", "Pending", created, False, False, created, None)
 
     def _store(self, name, pod):
         if pod:

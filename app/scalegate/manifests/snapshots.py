@@ -44,8 +44,17 @@ _SELECTOR = _fields(
 _CONDITION = _fields(
     "type", type=_TEXT, status=_TEXT, message=_TEXT, lastTransitionTime=_TIME, lastProbeTime=_TIME
 )
+_CONTAINERS = _list(_fields(state=_fields(waiting=_fields(reason=_TEXT))))
 _KINDS = {
-    "Pod": {"spec": _fields(nodeName=_TEXT), "status": _fields(phase=_TEXT, conditions=_list(_CONDITION))},
+    "Pod": {
+        "spec": _fields(nodeName=_TEXT),
+        "status": _fields(
+            phase=_TEXT,
+            conditions=_list(_CONDITION),
+            containerStatuses=_CONTAINERS,
+            initContainerStatuses=_CONTAINERS,
+        ),
+    },
     "StatefulSet": {
         "spec": _fields(replicas=_COUNT, ordinals=_fields(start=_COUNT)),
         "status": _fields(replicas=_COUNT),
@@ -53,7 +62,11 @@ _KINDS = {
     "PodDisruptionBudget": {
         "spec": _fields(selector=_SELECTOR),
         "status": _fields(
-            observedGeneration=_COUNT, disruptionsAllowed=_COUNT, currentHealthy=_COUNT, desiredHealthy=_COUNT
+            observedGeneration=_COUNT,
+            disruptionsAllowed=_COUNT,
+            currentHealthy=_COUNT,
+            desiredHealthy=_COUNT,
+            expectedPods=_COUNT,
         ),
     },
     "ZoneAwarePodDisruptionBudget": {"spec": _fields(selector=_SELECTOR)},

@@ -1,5 +1,6 @@
 """AdmissionReview, in and out."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any
 
@@ -67,11 +68,15 @@ def parse_review(body: bytes, max_values: int = MAX_BODY) -> Review:
         raise BadRequest(f"{field_path(('request', *first['loc']))}: {first['msg'].lower()}") from None
 
 
-def reply(uid: str, *, refusal: Json | None = None, warnings: Sequence[str] = ()) -> Response:
+def reply(
+    uid: str, *, refusal: Json | None = None, warnings: Sequence[str] = (), patch: Sequence[Json] = ()
+) -> Response:
     """Allow, unless there is a `refusal`: a Status with `code`, `reason`, `message` and maybe `details`."""
     response: Json = {"uid": uid, "allowed": refusal is None}
     if refusal is not None:
         response["status"] = {"status": "Failure", **refusal}
+    if patch:
+        response |= {"patchType": "JSONPatch", "patch": b64encode(orjson.dumps(patch)).decode()}
     if warnings:
         # The API server drops a warning that has a control character.
         response["warnings"] = [shorten(printable(warning), MAX_WARNING) for warning in warnings]

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 from functools import partial
 
+from scalegate.decisions.eviction.claim import Claim
 from scalegate.decisions.eviction.decide import decide
 from scalegate.decisions.eviction.ledger import Ledger
-from scalegate.decisions.eviction.records import Claim
 from scalegate.decisions.eviction.status import statuses
 from scalegate.decisions.eviction.timers import Timers
 from scalegate.decisions.eviction.verdict import Eviction
@@ -101,3 +101,9 @@ def zones(**sizes):
     for zone, size in sizes.items():
         scenario.plus(statefulset(zone, size), *(pod(f"{zone}-{n}") for n in range(size)))
     return scenario
+
+
+def lifts_after(group, name):
+    """How many seconds pass before the pod may go."""
+    ledger = group.ledger()
+    return next(s for s in range(1000) if decide(ledger, Eviction(name), ledger.pods[name], NOW + s).allowed)

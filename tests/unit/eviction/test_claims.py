@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,7 @@ from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.cluster.resources import PODS
 from scalegate.cluster.snapshot import Snapshot
 from scalegate.cluster.source import ClusterError
+from scalegate.decisions.eviction.claim import Claim
 from scalegate.decisions.eviction.timers import Timers
 from scalegate.decisions.eviction.verdict import Eviction
 from tests.unit.eviction.scenario import ago, pod, zones
@@ -102,7 +104,7 @@ async def test_a_terminating_pod_in_the_cache_does_not_let_its_replacement_go(cl
     cluster.put(pod("b-0", ready=False))
     behind = await replica(watching=False)
     cluster.put(pod("a-0", uid="the-replacement"))
-    assert behind.claims.foresee(Eviction("a-0")).allowed
+    assert behind.claims.from_memory(Eviction("a-0")).allowed
     assert (await evict(behind, "a-0")).blockers == ["b-0"]
 
 
@@ -110,3 +112,31 @@ async def test_a_pod_that_has_gone_meanwhile_is_left_to_the_api_server(cluster, 
     behind = await replica(watching=False)
     cluster.remove(PODS, "prod", "a-0")
     assert (await evict(behind, "a-0")).reason == "no-such-pod"
+
+
+async def erase(cluster, name, conditions):
+    await Snapshot.patch(cluster, PODS, "prod", name, {"status": {"conditions": conditions}})
+    for _ in range(20):
+        await asyncio.sleep(0)
+
+
+async def test_an_erased_claim_still_holds_even_after_a_restart(cluster, replica):
+    guard = await replica()
+    await evict(guard, "a-0")
+    await erase(cluster, "a-0", pod("a-0")["status"]["conditions"])
+    assert (await evict(guard, "b-0")).blockers == (await evict(await replica(), "b-0")).blockers == ["a-0"]
+
+
+async def test_an_erased_claim_of_0_1_holds_wherever_it_was_seen(cluster, replica):
+    cluster.put(pod("a-0", claim=Claim("token", time.time(), time.time())))
+    guard = await replica()
+    await erase(cluster, "a-0", pod("a-0")["status"]["conditions"])
+    assert (await evict(guard, "b-0")).blockers == ["a-0"]
+
+
+async def test_a_claim_that_0_1_wrote_over_ours_in_the_same_second_is_not_ours_to_take_back(cluster, replica):
+    guard = await replica()
+    await evict(guard, "a-0")
+    ours = await claim_on(guard, "a-0")
+    await erase(cluster, "a-0", [replace(ours, token="theirs").condition()])
+    assert await claim_on(guard, "a-0") == replace(ours, token="")

@@ -50,7 +50,7 @@ def test_status_as_json(run):
     [
         (zones(), [], "prod/db refuses every eviction: it selects no StatefulSet"),
         (zones(a=1, b=1).budget(maxUnavailable=0), [], "prod/db can never be met: its allowance is 0"),
-        (zones(a=1, b=1).pod("x\x1b[2J", owner=None, ready=False), [], r"have no zone: x\x1b[2J"),
+        (zones(a=1, b=1).pod("x\x1b[2J", owner="web", ready=False), [], r"have no zone: x\x1b[2J"),
         (zones(a=1, b=1), ["-n", "other"], "No budgets in namespace other"),
     ],
 )

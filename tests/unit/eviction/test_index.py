@@ -6,9 +6,10 @@ from dataclasses import replace
 import pytest
 
 from scalegate.decisions.eviction.budget import Budget
+from scalegate.decisions.eviction.claim import Claim
 from scalegate.decisions.eviction.decide import decide
 from scalegate.decisions.eviction.ledger import Ledger
-from scalegate.decisions.eviction.records import Claim, Pod, Zone
+from scalegate.decisions.eviction.records import Pod, StatefulSet
 from scalegate.decisions.eviction.status import statuses
 from scalegate.decisions.eviction.verdict import Eviction
 from tests.unit.eviction.scenario import NOW, PARTITIONS, pod, prod_budget, statefulset, zones
@@ -29,6 +30,7 @@ def change(ledger, rng, now):
         {"age": age, "uid": str(now)},
         {"since": age},
         {"owner": None},
+        {"owner": "web"},
         {"labels": {}},
     ]
     states += [{"claim": Claim(str(now), now, now)}, *[{}] * 12]
@@ -37,9 +39,11 @@ def change(ledger, rng, now):
         case 0:
             ledger.put_pod(name, None, now)
         case 1:
-            ledger.put_zone(zone, rng.choice([None, Zone.parse(statefulset(zone, 3, labels={}))]), now)
+            ledger.put_statefulset(
+                zone, rng.choice([None, StatefulSet.parse(statefulset(zone, 3, labels={}))]), now
+            )
         case 2 | 3 | 4:
-            ledger.put_zone(zone, Zone.parse(rng.choice(shapes)), now)
+            ledger.put_statefulset(zone, StatefulSet.parse(rng.choice(shapes)), now)
         case _:
             ledger.put_pod(name, Pod.parse(pod(name, **rng.choice(states))), now)
 
@@ -63,11 +67,14 @@ def test_a_ledger_that_followed_the_changes_agrees_with_a_new_one(spec):
     for ledger, now in histories(spec):
         fresh = Ledger("prod", ledger.timers)
         fresh.pods |= ledger.pods
-        fresh.zones |= ledger.zones
+        for name, zone in ledger.statefulsets.items():
+            fresh.put_statefulset(name, zone, now)
         fresh.put_budget("db", Budget.parse(spec), now)
         assert reasons(ledger, now) == reasons(fresh, now)
         (kept,), (new,) = statuses(ledger, now), statuses(fresh, now)
-        assert replace(kept, sample_pod=None, never=None) == replace(new, sample_pod=None, never=None)
+        by_arrival = {"sample_pod": None, "never": None, "stuck": None}
+        assert replace(kept, **by_arrival) == replace(new, **by_arrival)
+        assert (bool(kept.never), len(kept.stuck)) == (bool(new.never), len(new.stuck))
 
 
 @pytest.mark.parametrize("spec", BUDGETS)

@@ -1,12 +1,9 @@
 import pytest
 
-from scalegate.decisions.eviction.records import CLAIM, Claim, Pod
+from scalegate.decisions.eviction.claim import CLAIM, Claim
+from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.timers import Timers
-from tests.unit.eviction.scenario import NOW, pod, zones
-
-
-def lifts_after(group, name):
-    return next(later for later in range(1000) if group.evict(name, later=later).allowed)
+from tests.unit.eviction.scenario import NOW, lifts_after, pod, zones
 
 
 def test_a_claim_expires():
@@ -27,20 +24,7 @@ def test_a_claim_with_an_odd_time_counts_expires_and_can_be_put_back(time):
     odd["status"]["conditions"].append({"type": CLAIM, "status": "True", "lastProbeTime": time})
     assert lifts_after(zones(a=1, b=1).plus(odd), "a-0") == 120
     claim = Pod.parse(odd).claim
-    assert Claim.parse(claim.condition()) == claim
-
-
-def test_a_retry_renews_the_claim_and_keeps_the_first_time():
-    claimed = zones(a=1, b=1).claimed("a-0", seconds_ago=5, span=10).ledger().pods["a-0"]
-    assert Timers().next_claim(claimed, "new", NOW) == Claim("new", NOW, NOW - 15)
-    assert Timers().next_claim(claimed, "new", NOW + 145) == Claim("new", NOW + 145, NOW + 145)
-
-
-def test_a_pod_that_keeps_renewing_gives_the_other_zones_a_turn():
-    assert zones(a=1, b=1).claimed("a-0", seconds_ago=0, span=59).evict("a-0").allowed
-    group = zones(a=1, b=1).claimed("a-0", seconds_ago=0, span=60)
-    assert group.evict("a-0").reason == "resting"
-    assert (lifts_after(group, "b-0"), lifts_after(group, "a-0")) == (120, 150)
+    assert Claim.read(claim.condition(), None) == Claim.read(None, claim.annotation()) == claim
 
 
 @pytest.mark.parametrize(
@@ -68,5 +52,8 @@ def test_the_stored_form_of_a_claim_never_changes():
         "lastProbeTime": "2030-01-01T00:00:00Z",
         "lastTransitionTime": "2029-12-31T23:59:45Z",
     }
-    assert Claim.parse(stored) == Claim("9f86d081884c7d65", NOW, NOW - 15)
-    assert Claim.parse(stored).condition() == stored
+    assert Claim.read(stored, None) == Claim("9f86d081884c7d65", NOW, NOW - 15)
+    assert Claim.read(stored, None).condition() == stored
+    copy = "9f86d081884c7d65 2030-01-01T00:00:00Z 2029-12-31T23:59:45Z"
+    assert Claim.read(stored, None).annotation() == copy
+    assert Claim.read(None, copy).condition() == stored

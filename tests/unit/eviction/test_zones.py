@@ -86,9 +86,10 @@ def test_an_allowance_of_zero_refuses_and_says_what_to_raise():
 
 
 def test_an_unavailable_pod_without_a_zone_blocks_every_zone():
-    assert zones(a=2, b=2).pod("debug", owner=None).evict("a-0").allowed
-    verdict = zones(a=2, b=2).budget(maxUnavailable=5).pod("debug", owner=None, ready=False).evict("a-0")
-    assert (verdict.reason, verdict.blockers) == ("stray-pod", ["debug"])
+    group = zones(a=2, b=2).budget(maxUnavailable=5).plus(statefulset("web", 1, labels={}))
+    assert group.pod("web-0").evict("a-0").allowed
+    verdict = group.not_ready("web-0").evict("a-0")
+    assert (verdict.reason, verdict.blockers) == ("stray-pod", ["web-0"])
 
 
 def test_a_long_list_of_blockers_is_cut_and_counted():

@@ -1,14 +1,15 @@
 import pytest
 
-from scalegate.decisions.admission.rules.zpdb import budget as zpdb
+from scalegate.decisions.eviction.budget import Budget
 from tests.objects.zpdb import budget, zones
 from tests.unit.kinds.cases import findings, rules
 from tests.unit.kinds.cases.zpdb import REGEX
 
 
 def test_the_eviction_door_learns_of_errors_and_not_of_warnings():
-    assert [finding.path for finding in zpdb.errors(budget("(", maxUnavailable=0))] == [REGEX]
-    assert [finding.path for finding in zpdb.errors(budget(maxUnavailable="some"))] == ["spec.maxUnavailable"]
+    assert Budget.parse(budget(maxUnavailable=0)).fault is None
+    assert Budget.parse(budget("(", maxUnavailable=0)).fault.startswith(f"{REGEX}: ")
+    assert Budget.parse(budget(maxUnavailable="some")).fault.startswith("spec.maxUnavailable: ")
 
 
 def test_a_budget_in_two_files_does_not_overlap_itself():

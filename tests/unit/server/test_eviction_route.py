@@ -12,7 +12,7 @@ import pytest
 from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.cluster.resources import PODS
 from scalegate.cluster.snapshot import Snapshot
-from scalegate.decisions.eviction.records import CLAIM
+from scalegate.decisions.eviction.claim import CLAIM
 from scalegate.decisions.eviction.timers import Timers
 from scalegate.manifests.snapshots import read_snapshot
 from scalegate.server.app import create_app

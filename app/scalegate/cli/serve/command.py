@@ -7,6 +7,7 @@ import click
 import uvloop
 
 from scalegate.cli.serve.assembly import DOORS, PART_FLAGS, run_server
+from scalegate.cli.serve.evictions import settle_seconds
 
 PORT = click.IntRange(1, 65535)
 
@@ -41,9 +42,10 @@ for flag in FLAGS:
 
 
 @click.command(params=[*FLAGS])
-def serve(**flags: Any) -> None:
+@click.pass_context
+def serve(ctx: click.Context, /, **flags: Any) -> None:
     """Answer admission, eviction and fleet webhooks.
 
     Every flag has a variable: SCALEGATE_TLS_CERT for --tls-cert, and so on.
     """
-    uvloop.run(run_server(flags))
+    uvloop.run(run_server(flags | {"settle_seconds": settle_seconds(ctx)}))

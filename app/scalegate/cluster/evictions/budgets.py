@@ -69,6 +69,11 @@ class Budgets:
                 objects += [obj | {"kind": resource.kind} for obj in (await anext(pages))["items"]]
         return Ledger.of(namespace, objects, self._timers, time.time())
 
+    def put_timers(self, timers: Timers) -> None:
+        self._timers = timers
+        for guard in self.guards.values():
+            guard.ledger.put_timers(timers, time.time())
+
     async def load(self) -> None:
         await self._budgets.load()
         for guard in self.guards.values():

@@ -17,13 +17,15 @@ Everything outside comes through `Port`, so that the simulation in the tests can
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 from scalegate.cluster.source import ClusterError
-from scalegate.decisions.eviction.decide import decide
+from scalegate.decisions.eviction.claim import Claim
+from scalegate.decisions.eviction.decide import decide, next_claim
 from scalegate.decisions.eviction.ledger import Ledger
-from scalegate.decisions.eviction.records import Claim, Pod
+from scalegate.decisions.eviction.pins import when_absent
+from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.verdict import Eviction, Verdict, try_again
 
 TRIES = 4
@@ -68,7 +70,7 @@ class Claims:
         self.ledger, self._port = ledger, port
         self.in_flight: dict[str, Attempt] = {}
 
-    def foresee(self, eviction: Eviction) -> Verdict:
+    def from_memory(self, eviction: Eviction) -> Verdict:
         """Step 1 alone. Its refusal is final; its "allow" is only as good as the ledger."""
         return self._first_decision(eviction, self._subject(eviction))
 
@@ -78,7 +80,7 @@ class Claims:
             for _ in range(TRIES):
                 verdict = self._first_decision(eviction, pod)
                 if not verdict.allowed or (fresh and not verdict.needs_claim):
-                    return verdict
+                    return when_absent(eviction, verdict)
                 if self._port.now() >= deadline:
                     return _too_late(eviction)
                 if (
@@ -97,8 +99,7 @@ class Claims:
         """Step 4. Call it for each pod event before the next is applied, and for all after a list."""
         attempt, pod = self.in_flight.get(name), self.ledger.pods.get(name)
         if attempt and pod and attempt.verdict is None and attempt.shown_by(pod):
-            unclaimed = replace(pod, claim=attempt.before.claim, claimed=attempt.before.claimed)
-            attempt.verdict = decide(self.ledger, attempt.eviction, unclaimed, self._port.now())
+            attempt.verdict = decide(self.ledger, attempt.eviction, pod, self._port.now(), claimed=True)
 
     def _subject(self, eviction: Eviction) -> Pod | None:
         if eviction.deleting:
@@ -108,9 +109,8 @@ class Claims:
     def _first_decision(self, eviction: Eviction, pod: Pod | None) -> Verdict:
         if eviction.name in self.in_flight:
             return try_again("contended", eviction.name, "another request for it is being decided")
-        if eviction.deleting and pod and self._just_claimed(pod):
-            pod = replace(pod, claim=None)  # the renewal that led to this request is not held against it
-        return decide(self.ledger, eviction, pod, self._port.now(), self.in_flight)
+        claimed = bool(eviction.deleting and pod and self._just_claimed(pod))
+        return decide(self.ledger, eviction, pod, self._port.now(), self.in_flight, claimed=claimed)
 
     def _just_claimed(self, pod: Pod) -> bool:
         return pod.claim is not None and abs(self._port.now() - pod.claim.at) < REUSE_SECONDS
@@ -119,7 +119,7 @@ class Claims:
         """Steps 2 to 5. None if the pod has changed since it was read."""
         if eviction.deleting and self._just_claimed(pod):
             return await self._reuse_claim(eviction, pod, deadline)
-        claim = self.ledger.timers.next_claim(pod, self._port.token(), self._port.now())
+        claim = next_claim(self.ledger, eviction, pod, self._port.token(), self._port.now())
         attempt = self.in_flight[pod.name] = Attempt(eviction, pod, claim)
         written = None
         try:
@@ -153,7 +153,7 @@ class Claims:
         """Our claim changes the pod, so the API server admits a DELETE again. Another write would loop."""
         if not await self._port.watch_until(lambda: self._port.version() >= int(pod.version), deadline):
             return _too_late(eviction)
-        return decide(self.ledger, eviction, replace(pod, claim=None), self._port.now())
+        return decide(self.ledger, eviction, pod, self._port.now(), claimed=True)
 
 
 def _too_late(eviction: Eviction) -> Verdict:

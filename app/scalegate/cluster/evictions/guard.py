@@ -1,6 +1,7 @@
 """The watches of one namespace that has a budget, and the claims made there."""
 
 import asyncio
+import logging
 import secrets
 import time
 from collections.abc import Callable
@@ -9,10 +10,14 @@ from contextlib import suppress
 from scalegate.cluster.evictions.claims import Claims
 from scalegate.cluster.mirror import Key, Mirror
 from scalegate.cluster.resources import NATIVE_BUDGETS, PODS, STATEFULSETS
-from scalegate.cluster.source import Source
+from scalegate.cluster.source import ClusterError, Source
+from scalegate.decisions.eviction.claim import CLAIM, CLAIM_COPY, Claim
 from scalegate.decisions.eviction.ledger import Ledger
-from scalegate.decisions.eviction.records import CLAIM, Claim, NativeBudget, Pod, Zone
+from scalegate.decisions.eviction.records import NativeBudget, Pod, StatefulSet
 from scalegate.decisions.eviction.timers import Timers
+from scalegate.decisions.kube.objects import Json
+
+log = logging.getLogger(__name__)
 
 
 class Guard:
@@ -22,6 +27,7 @@ class Guard:
         self._source = source
         self.ledger = ledger = Ledger(namespace, timers)
         self.claims = Claims(ledger, self)
+        self.uncopied_claims = 0
         self._pod_event = asyncio.Event()
         self._pods = Mirror(
             source, PODS, Pod.parse, namespace=namespace, on_change=self._on_pod, on_list=self._on_list
@@ -29,18 +35,18 @@ class Guard:
         zones = Mirror(
             source,
             STATEFULSETS,
-            Zone.parse,
+            StatefulSet.parse,
             namespace=namespace,
-            on_change=lambda key, _, zone: ledger.put_zone(key[1], zone, self.now()),
+            on_change=lambda key, _, zone: ledger.put_statefulset(key[1], zone, self.now()),
         )
-        natives = Mirror(
+        native_budgets = Mirror(
             source,
             NATIVE_BUDGETS,
             NativeBudget.parse,
             namespace=namespace,
-            on_change=lambda key, _, native: ledger.put_native(key[1], native),
+            on_change=lambda key, _, native: ledger.put_native_budget(key[1], native),
         )
-        self.mirrors = (self._pods, zones, natives)
+        self.mirrors = (self._pods, zones, native_budgets)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -77,10 +83,29 @@ class Guard:
 
     async def write(self, pod: Pod, claim: Claim | None) -> Pod:
         condition = claim.condition() if claim else {"type": CLAIM, "$patch": "delete"}
-        patch = {"metadata": {"resourceVersion": pod.version}, "status": {"conditions": [condition]}}
+        unchanged = {"resourceVersion": pod.version}
+        copy = {"annotations": {CLAIM_COPY: claim and claim.annotation()}}
+        try:
+            return await self._patch_status(pod.name, unchanged | copy, condition)
+        except ClusterError as error:
+            if error.status != 403:
+                raise
+            # The admission policy of the 0.1 chart lets us write nothing but the condition.
+            written = await self._patch_status(pod.name, unchanged, condition)
+            self.uncopied_claims += 1
+            if self.uncopied_claims == 1:
+                log.warning(
+                    "claims in %s have no copy, so a restart forgets an erased one: %s",
+                    self.ledger.namespace,
+                    error,
+                )
+            return written
+
+    async def _patch_status(self, name: str, metadata: Json, condition: Json) -> Pod:
+        patch = {"metadata": metadata, "status": {"conditions": [condition]}}
         namespace = self.ledger.namespace
         return Pod.parse(
-            await self._source.patch(PODS, namespace, pod.name, patch, subresource="status", strategic=True)
+            await self._source.patch(PODS, namespace, name, patch, subresource="status", strategic=True)
         )
 
     async def watch_until(self, condition: Callable[[], bool], deadline: float) -> bool:

@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.rule import Context, Problem, declare_parts, rule, run_rules
 from scalegate.decisions.admission.rules import BUDGET, Kind, kind_of
-from scalegate.decisions.admission.rules.zpdb import budget as zpdb
 from scalegate.decisions.admission.rules.zpdb.selections import Selection, Uncovered
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.selectors import Selector
+from scalegate.decisions.specs import zpdb
 from scalegate.decisions.text import quoted
 
 if TYPE_CHECKING:  # `check` has no use for the eviction code
@@ -57,7 +57,9 @@ def shared_target_findings(
 def budget_findings(budget: Json, ledger: "Ledger", context: Context) -> list[Finding]:
     """For a budget in a cluster. It looks at each zone's first and last pod, and at a few with no zone."""
     selector = Selector.parse(budget["spec"]["selector"])
-    zones = {name: zone.expected for name, zone in ledger.zones.items() if selector.matches(zone.labels)}
+    zones = {
+        name: zone.expected for name, zone in ledger.statefulsets.items() if selector.matches(zone.labels)
+    }
     ends = (f"{name}-{ordinals[end]}" for name, ordinals in zones.items() if ordinals for end in (0, -1))
     recent = islice(reversed(ledger.pods.values()), MAX_PODS)
     sample = chain(map(ledger.pods.get, ends), (pod for pod in recent if pod.owner not in zones))

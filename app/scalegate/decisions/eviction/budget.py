@@ -1,63 +1,77 @@
-"""A ZoneAwarePodDisruptionBudget, as the eviction decision reads it."""
+"""A zone budget, as the eviction decision reads it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
-from scalegate.decisions.admission.rules.zpdb import budget as zpdb
-from scalegate.decisions.eviction.records import Zone
-from scalegate.decisions.kube.durations import SECOND, parse_duration
+from pydantic import ValidationError
+
+from scalegate.decisions.kube.durations import SECOND
 from scalegate.decisions.kube.objects import Json, dig
-from scalegate.decisions.kube.patterns import compile_pattern
+from scalegate.decisions.kube.paths import field_path
 from scalegate.decisions.kube.selectors import Labels, Selector
+from scalegate.decisions.specs import zpdb
+from scalegate.decisions.text import quoted
 
 
 @dataclass(frozen=True, slots=True)
 class Budget:
     name: str
     selector: Selector | None
+    uid: str = ""
     observe: bool = False
     guards_deletes: bool = False
     lets_unready_go: bool = False
+    warnings: tuple[str, ...] = ()
+    """What is wrong with it, but does not stop it from being enforced."""
     fault: str | None = None
-    """Why it is invalid. The fields below then keep their defaults."""
+    """Why it cannot be enforced. The fields below then keep their defaults."""
     max_unavailable: int = 1
     percentage: int | None = None
     regex: str = ""
     regex_group: int = 1
     delay: float = 0
 
+    @property
+    def partitioned(self) -> bool:
+        return bool(self.regex)
+
     def selects(self, labels: Labels) -> bool:
         return self.selector is not None and self.selector.matches(labels)
 
-    def allowance(self, zone: Zone) -> int:
+    def allowance(self, zone_size: int) -> int:
         if self.percentage is None:
-            return self.max_unavailable
-        replicas = min(zone.wanted, zone.present)
-        return max(self.percentage * replicas // 100, 1) if self.percentage and replicas else 0
-
-    def partition(self, pod: str) -> str | None:
-        match = compile_pattern(self.regex).fullmatch(pod)
-        return (match.group(self.regex_group) or None) if match else None
+            return max(self.max_unavailable, 0)
+        return max(self.percentage * zone_size // 100, 1) if self.percentage and zone_size else 0
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
-        spec, annotations = obj.get("spec") or {}, dig(obj, "metadata", "annotations") or {}
-        selector = spec.get("selector")
-        common = (
-            obj["metadata"]["name"],
-            None if selector is None else Selector.parse(selector),
-            annotations.get(zpdb.MODE) == "observe",
-            annotations.get(zpdb.GUARD_DELETES) == "true",
-            annotations.get(zpdb.UNHEALTHY_POLICY) == "AlwaysAllow",
+        metadata, selector = zpdb.Metadata.model_validate(obj["metadata"]), dig(obj, "spec", "selector")
+        budget = cls(
+            name=obj["metadata"]["name"],
+            selector=None if selector is None else Selector.parse(selector),
+            uid=obj["metadata"].get("uid") or "",
+            observe=metadata.annotations.get(zpdb.MODE) == "observe",
+            guards_deletes=metadata.annotations.get(zpdb.GUARD_DELETES) == "true",
+            lets_unready_go=metadata.annotations.get(zpdb.UNHEALTHY_POLICY) == "AlwaysAllow",
+            warnings=tuple(_ignored(key, value) for key, value in metadata.unknown_values()),
         )
-        if errors := zpdb.errors(obj):
-            return cls(*common, fault=f"{errors[0].path}: {errors[0].message}")
-        valid = zpdb.Spec.model_validate(spec)
-        return cls(
-            *common,
-            max_unavailable=1 if valid.max_unavailable is None else valid.max_unavailable,
-            percentage=valid.max_unavailable_percentage,
-            regex=valid.regex,
-            regex_group=valid.group or 1,
-            delay=parse_duration(valid.delay or "0") / SECOND,
+        try:
+            spec = zpdb.Spec.model_validate(obj.get("spec"))
+        except ValidationError as error:
+            first = error.errors()[0]
+            return replace(budget, fault=f"{field_path(('spec', *first['loc']))}: {first['msg']}")
+        if fault := next((fault for check in zpdb.FAULTS for fault in check(spec)), None):
+            return replace(budget, fault=f"spec.{fault.field}: {fault.message}")
+        return replace(
+            budget,
+            max_unavailable=1 if spec.max_unavailable is None else spec.max_unavailable,
+            percentage=spec.max_unavailable_percentage,
+            regex=spec.regex,
+            regex_group=spec.group or 1,
+            delay=spec.delay_nanoseconds / SECOND,
         )
+
+
+def _ignored(key: str, value: str) -> str:
+    default, other = zpdb.ANNOTATIONS[key]
+    return f"its annotation {key} is {quoted(value)}, which counts as {default}; use {default} or {other}"

@@ -2,48 +2,77 @@
 
 from collections.abc import Collection
 
-from scalegate.decisions.eviction.arithmetic import Question
+from scalegate.decisions.eviction.arithmetic import BudgetCheck
+from scalegate.decisions.eviction.claim import Claim
+from scalegate.decisions.eviction.group import Group
 from scalegate.decisions.eviction.ledger import Ledger
-from scalegate.decisions.eviction.records import Pod
+from scalegate.decisions.eviction.native import native_refusal
+from scalegate.decisions.eviction.pins import pin_refusal
+from scalegate.decisions.eviction.records import OVERRIDE, Pod
+from scalegate.decisions.eviction.turns import run_began, waits_for_turn
 from scalegate.decisions.eviction.verdict import Eviction, Verdict
 from scalegate.decisions.kube.durations import spoken
 
+LONGEST_OVERRIDE = 24 * 3600
+"""An override that ends later than this is not yet in force, so that none lasts for ever."""
+
 
 def decide(
-    ledger: Ledger, eviction: Eviction, pod: Pod | None, now: float, leaving: Collection[str] = ()
+    ledger: Ledger,
+    eviction: Eviction,
+    pod: Pod | None,
+    now: float,
+    leaving: Collection[str] = (),
+    *,
+    claimed: bool = False,
 ) -> Verdict:
-    """`leaving` names pods whose claims are on their way to the ledger."""
+    """`leaving` names pods whose claims are on their way to the ledger. `claimed`: this request has its
+    claim."""
     if pod is None:
         return Verdict(True, "no-such-pod", "there is no such pod")
-    labels, deleting = pod.labels, eviction.deleting is not None
-    questions = [
-        Question(ledger.namespace, group, pod, now, leaving, deleting)
-        for group in ledger.groups.values()
-        if group.budget.selects(labels) and (group.budget.guards_deletes or not deleting)
-    ]
-    if not questions:
+    if (refusal := pin_refusal(ledger, eviction, pod)) is not None:
+        return refusal
+    if not (groups := _guarding(ledger, eviction, pod)):
         return Verdict(True, "unguarded", "no budget selects it")
-    if (harmless := _harmless(ledger, eviction, pod)) is not None:
+    if (harmless := _harmless(groups, eviction, pod)) is not None:
         return harmless
 
-    observed, enforcing = [], None
-    for question in questions:
-        refusal = None if pod.phase == "Pending" else question.refusal()
-        if question.group.budget.observe:
+    overridden = now < pod.override_until <= now + LONGEST_OVERRIDE
+    observed, enforcing = [], []
+    for group in groups:
+        check = BudgetCheck(ledger.namespace, group, pod, now, leaving, eviction.deleting is not None)
+        refusal = None if overridden or pod.phase == "Pending" else check.refusal()
+        if group.budget.observe:
             observed += [] if refusal is None else [refusal]
         elif refusal is not None:
             return refusal
         else:
-            enforcing = question
-    if enforcing and (refusal := _unclaimable(ledger, eviction, enforcing)) is not None:
-        return refusal
-    if pod.phase == "Pending":  # claimed all the same: it may turn Ready before the deletion lands
-        return Verdict(True, "pending", "it is Pending", needs_claim=bool(enforcing))
-    message = "its budget only observes" if not enforcing else "its budget has room"
-    return Verdict(True, "within-budget", message, needs_claim=bool(enforcing), observed=observed)
+            enforcing.append(check)
+    for check in enforcing:
+        if (refusal := _unclaimable(ledger, eviction, check, any_turn=claimed or overridden)) is not None:
+            return refusal
+    verdict = _allowance(pod, overridden, enforced=bool(enforcing))
+    verdict.needs_claim, verdict.observed = bool(enforcing), observed
+    verdict.budgets = [group.budget.name for group in groups]
+    return verdict
 
 
-def _harmless(ledger: Ledger, eviction: Eviction, pod: Pod) -> Verdict | None:
+def next_claim(ledger: Ledger, eviction: Eviction, pod: Pod, token: str, now: float) -> Claim:
+    groups = [group for group in _guarding(ledger, eviction, pod) if not group.budget.observe]
+    return Claim(token, now, min((run_began(group, pod, now) for group in groups), default=now))
+
+
+def _guarding(ledger: Ledger, eviction: Eviction, pod: Pod) -> list[Group]:
+    # A budget that cannot work may have been meant for pods that it would not count.
+    return [
+        group
+        for group in ledger.selecting(pod)
+        if (group.budget.guards_deletes or not eviction.deleting)
+        and (group.membership.counts(pod) or group.fault())
+    ]
+
+
+def _harmless(groups: list[Group], eviction: Eviction, pod: Pod) -> Verdict | None:
     """The requests that cannot make things worse."""
     if pod.finished:
         return Verdict(True, "finished", "it is terminating" if pod.terminating else f"it has {pod.phase}")
@@ -51,32 +80,29 @@ def _harmless(ledger: Ledger, eviction: Eviction, pod: Pod) -> Verdict | None:
         return Verdict(True, "other-uid", "the request names an earlier pod, so the API server refuses it")
     if eviction.deleting and not pod.ready:
         return Verdict(True, "not-ready", "it is not Ready")
-    if eviction.deleting and pod.owner:
-        zone = ledger.zones.get(pod.owner)
-        if zone is None or zone.terminating or not zone.keeps(pod.name):
-            return Verdict(True, "exempt", "its StatefulSet is being deleted or scaled down")
+    if eviction.deleting and not any(group.membership.is_wanted(pod) for group in groups):
+        return Verdict(True, "exempt", "its StatefulSet is being deleted or scaled down")
     return None
 
 
-def _unclaimable(ledger: Ledger, eviction: Eviction, question: Question) -> Verdict | None:
+def _allowance(pod: Pod, overridden: bool, *, enforced: bool) -> Verdict:
+    if overridden:
+        return Verdict(True, "overridden", f"its annotation {OVERRIDE} overrides its budget")
+    if pod.phase == "Pending":  # claimed all the same: it may turn Ready before the deletion lands
+        return Verdict(True, "pending", "it is Pending")
+    return Verdict(True, "within-budget", "its budget has room" if enforced else "its budget only observes")
+
+
+def _unclaimable(ledger: Ledger, eviction: Eviction, check: BudgetCheck, *, any_turn: bool) -> Verdict | None:
     """The requests whose claim would hold the zone for nothing."""
-    pod = question.pod
-    if eviction.pinned:
+    if eviction.has_version:
         cause = "under a resourceVersion precondition, which our claim on the pod would break"
-        return question.refuse("version-precondition", cause, "use a uid precondition")
-    if question.now < (until := ledger.timers.rests_until(pod)):
-        cause = (
-            f"for another {spoken(until - question.now)}, because it was cleared many times and is still here"
-        )
-        return question.refuse("resting", cause, "find the other webhook or policy that refuses it")
-    if eviction.deleting or pod.phase == "Pending":
-        return None
-    labels = pod.labels
-    match [native for native in ledger.natives.values() if native.selects(labels)]:
-        case [first, second, *_]:
-            cause = f"because the PodDisruptionBudgets {first.name} and {second.name} both select it"
-            return question.refuse("native-budget", cause, "Kubernetes allows only one: narrow the other")
-        case [native] if not (native.has_room or (native.lets_unready_go and not pod.ready)):
-            cause = f"while the PodDisruptionBudget {native.name} allows no disruption"
-            return question.refuse("native-budget", cause, f"see kubectl describe pdb {native.name}")
+        return check.refuse("version-precondition", cause, "use a uid precondition")
+    if not any_turn and (turn := waits_for_turn(check.group, check.pod, check.now)):
+        until, lingering = turn
+        which = "it" if lingering is check.pod else lingering.name
+        cause = f"for another {spoken(until - check.now)}, because {which} was cleared and is still here"
+        return check.refuse("resting", cause, "find the other webhook or policy that refuses it")
+    if not eviction.deleting and (native := native_refusal(ledger, check.pod)):
+        return check.refuse("native-budget", *native)
     return None

@@ -1,27 +1,35 @@
 """The few fields of pods, StatefulSets and native budgets that decisions read. Times are epoch seconds."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import lru_cache
 from sys import intern
 from typing import Self
 
+from scalegate.decisions.eviction.claim import CLAIM, CLAIM_COPY, Claim
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.selectors import Labels, Selector
-from scalegate.decisions.kube.timestamps import format_time
+from scalegate.decisions.kube.timestamps import epoch_seconds, parse_time
 
-CLAIM = "scalegate.io/EvictionClaim"
-"""The type of the pod condition that holds a claim."""
+OVERRIDE = "scalegate.io/allow-disruption-until"
+"""On a pod: until this time, no zone budget refuses to let it go."""
+POD_NAME, POD_INDEX = "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"
+ROLLOUT_MAX_UNAVAILABLE = "rollout-max-unavailable"
+"""rollout-operator's annotation on a StatefulSet."""
+UNSCHEDULABLE, CRASH_LOOP = "Unschedulable", "CrashLoopBackOff"
 
-_UNDATED = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
-_OWN_LABELS = ("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")
-
-
-def _seconds(text: str | None, default: float = 0) -> float:
-    try:
-        return min(max(datetime.fromisoformat(text).timestamp(), 0), _UNDATED) if text else default
-    except ValueError:  # Go has a year 0
-        return default
+_CANNOT_START = {
+    CRASH_LOOP,
+    "ImagePullBackOff",
+    "ErrImagePull",
+    "ErrImageNeverPull",
+    "InvalidImageName",
+    "CreateContainerConfigError",
+    "CreateContainerError",
+    "RunContainerError",
+}
+_COUNT_OR_PERCENTAGE = re.compile(r"\s*\+?([0-9]{1,10})(%?)\s*")
 
 
 @lru_cache(maxsize=1024)
@@ -30,33 +38,9 @@ def _canonical(labels: tuple[tuple[str, str], ...]) -> dict[str, str]:
 
 
 def _shared(labels: dict[str, str]) -> dict[str, str]:
+    """One dict serves all the pods of a StatefulSet. Labels that repeat the pod's name are left empty."""
     small = sum(map(len, labels)) + sum(map(len, labels.values())) < 4096  # the cache outlives the pod
     return _canonical(tuple(labels.items())) if small else labels
-
-
-@dataclass(frozen=True, slots=True)
-class Claim:
-    """A promise that this pod may be about to go. It is stored on pods, so its form never changes."""
-
-    token: str
-    at: float
-    first: float
-    """When the first of an unbroken run of claims on this pod was made."""
-
-    @classmethod
-    def parse(cls, condition: Json) -> Self:
-        at = _seconds(condition.get("lastProbeTime"), _UNDATED)
-        return cls(condition.get("message") or "", at, _seconds(condition.get("lastTransitionTime"), at))
-
-    def condition(self) -> Json:
-        return {
-            "type": CLAIM,
-            "status": "True",
-            "reason": "EvictionRequested",
-            "message": self.token,
-            "lastProbeTime": format_time(datetime.fromtimestamp(self.at, UTC)),
-            "lastTransitionTime": format_time(datetime.fromtimestamp(self.first, UTC)),
-        }
 
 
 @dataclass(slots=True)
@@ -65,8 +49,6 @@ class Pod:
     uid: str
     version: str
     shared_labels: dict[str, str]
-    """One dict serves all the pods of a StatefulSet, which halves the memory that a pod takes."""
-    own_labels: tuple[tuple[str, str], ...]
     owner: str | None
     """The StatefulSet that controls it."""
     node: str
@@ -76,13 +58,23 @@ class Pod:
     ready: bool
     ready_changed: float
     claim: Claim | None
+    orphan: bool = False
+    """It was a StatefulSet's, and nothing controls it now."""
+    trouble: str = ""
+    """Why it will not become Ready by itself, in Kubernetes's word, such as CrashLoopBackOff."""
+    override_until: float = 0
     # `created` and `claim.at` come from other clocks. The ledger restates them on its own.
     born: float = field(default=0, compare=False)
     claimed: float = field(default=0, compare=False)
 
     @property
     def labels(self) -> Labels:
-        return self.shared_labels | dict(self.own_labels)
+        labels = self.shared_labels.copy()
+        if labels.get(POD_NAME) == "":
+            labels[POD_NAME] = self.name
+        if labels.get(POD_INDEX) == "":
+            labels[POD_INDEX] = self.name.rpartition("-")[2]
+        return labels
 
     @property
     def finished(self) -> bool:
@@ -92,41 +84,59 @@ class Pod:
     def parse(cls, obj: Json) -> Self:
         metadata, status = obj["metadata"], obj.get("status") or {}
         conditions = {condition["type"]: condition for condition in status.get("conditions") or ()}
-        ready, claim = conditions.get("Ready", {}), conditions.get(CLAIM)
         name, labels = metadata["name"], dict(metadata.get("labels") or {})
-        # Names are shared but not interned: Python 3.12 never frees an interned string.
-        own = ((key, labels.pop(key)) for key in _OWN_LABELS if key in labels)
-        own_labels = tuple((key, name if value == name else value) for key, value in own)
-        owners = metadata.get("ownerReferences") or ()
-        owner = next((o["name"] for o in owners if o.get("controller") and o["kind"] == "StatefulSet"), None)
-        created = _seconds(metadata.get("creationTimestamp"))
-        return cls(
-            name=name,
+        annotations, ready = metadata.get("annotations") or {}, conditions.get("Ready", {})
+        if labels.get(POD_NAME) == name:
+            labels[POD_NAME] = ""
+        if labels.get(POD_INDEX) == name.rpartition("-")[2]:
+            labels[POD_INDEX] = ""
+        controller = next((o for o in metadata.get("ownerReferences") or () if o.get("controller")), None)
+        created = epoch_seconds(metadata.get("creationTimestamp"))
+        pod = cls(
+            name=name,  # not interned: Python 3.12 never frees an interned string
             uid=metadata.get("uid") or "",
             version=metadata.get("resourceVersion") or "",
             shared_labels=_shared(labels),
-            own_labels=own_labels,
-            owner=owner and intern(owner),
+            owner=intern(controller["name"]) if controller and controller["kind"] == "StatefulSet" else None,
             node=intern(dig(obj, "spec", "nodeName") or ""),
             phase=intern(status.get("phase") or "Pending"),
             created=created,
             terminating=bool(metadata.get("deletionTimestamp")),
             ready=ready.get("status") == "True",
-            ready_changed=_seconds(ready.get("lastTransitionTime"), created),
-            claim=Claim.parse(claim) if claim else None,
+            ready_changed=epoch_seconds(ready.get("lastTransitionTime"), created),
+            claim=Claim.read(conditions.get(CLAIM), annotations.get(CLAIM_COPY)),
         )
+        if not controller:  # a StatefulSet adopts by name, with or without its label
+            pod.orphan = POD_NAME in labels or (split_name(name)[1] >= 0 and not pod.finished)
+        if not pod.ready:
+            pod.trouble = _trouble(status, conditions)
+        if OVERRIDE in annotations:
+            with suppress(ValueError):
+                pod.override_until = parse_time(annotations[OVERRIDE]).timestamp()
+        return pod
+
+
+def _trouble(status: Json, conditions: dict[str, Json]) -> str:
+    if dig(conditions, "PodScheduled", "reason") == UNSCHEDULABLE:
+        return UNSCHEDULABLE
+    for container in (*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())):
+        if (reason := dig(container, "state", "waiting", "reason")) in _CANNOT_START:
+            return intern(reason)
+        if dig(container, "state", "terminated", "exitCode") and container.get("restartCount"):
+            return CRASH_LOOP  # between a crash and the kubelet's back-off
+    return ""
 
 
 @dataclass(frozen=True, slots=True)
-class Zone:
-    """A StatefulSet."""
-
+class StatefulSet:
     name: str
     labels: Labels
     wanted: int
     present: int
     start: int = 0
     terminating: bool = False
+    rollout_allowance: int = 1
+    """How many pods its own rolling update takes at a time."""
 
     @property
     def expected(self) -> range:
@@ -139,20 +149,34 @@ class Zone:
     @classmethod
     def parse(cls, obj: Json) -> Self:
         metadata, wanted = obj["metadata"], dig(obj, "spec", "replicas")
+        wanted = 1 if wanted is None else wanted
+        allowances = (
+            dig(metadata, "annotations", ROLLOUT_MAX_UNAVAILABLE),
+            dig(obj, "spec", "updateStrategy", "rollingUpdate", "maxUnavailable"),
+        )
         return cls(
             name=metadata["name"],
             labels=metadata.get("labels") or {},
-            wanted=1 if wanted is None else wanted,
+            wanted=wanted,
             present=dig(obj, "status", "replicas") or 0,
             start=dig(obj, "spec", "ordinals", "start") or 0,
             terminating=bool(metadata.get("deletionTimestamp")),
+            rollout_allowance=next(filter(None, (_pods_in(each, wanted) for each in allowances)), 1),
         )
+
+
+def _pods_in(allowance: object, replicas: int) -> int:
+    """0 if it is absent or invalid. Both controllers round a percentage down, to at least 1."""
+    if not (match := _COUNT_OR_PERCENTAGE.fullmatch(str(allowance))):
+        return 0
+    number = int(match[1])
+    return number if not match[2] else max(number * replicas // 100, 1) if 0 < number <= 100 else 0
 
 
 def split_name(pod: str) -> tuple[str, int]:
     """The StatefulSet and ordinal that a pod's name implies. The ordinal is -1 if there is none."""
-    zone, _, ordinal = pod.rpartition("-")
-    return zone, int(ordinal) if ordinal.isdecimal() and len(ordinal) < 11 else -1
+    owner, _, ordinal = pod.rpartition("-")
+    return owner, int(ordinal) if owner and ordinal.isdecimal() and len(ordinal) < 11 else -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,20 +185,22 @@ class NativeBudget:
 
     name: str
     selector: Selector | None
-    has_room: bool
+    room: int
+    """How many healthy pods may go now."""
     lets_unready_go: bool
-
-    def selects(self, labels: Labels) -> bool:
-        return self.selector is not None and self.selector.matches(labels)
+    allowance: int | None = None
+    """How many may be down when all are healthy, once its controller has counted them."""
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
         spec, status = obj.get("spec") or {}, obj.get("status") or {}
         current = (status.get("observedGeneration") or 0) >= (obj["metadata"].get("generation") or 0)
-        healthy = (status.get("currentHealthy") or 0) >= (status.get("desiredHealthy") or 0) > 0
+        expected, desired = status.get("expectedPods") or 0, status.get("desiredHealthy") or 0
+        healthy = (status.get("currentHealthy") or 0) >= desired > 0
         return cls(
             name=obj["metadata"]["name"],
             selector=None if spec.get("selector") is None else Selector.parse(spec["selector"]),
-            has_room=current and (status.get("disruptionsAllowed") or 0) > 0,
+            room=(status.get("disruptionsAllowed") or 0) if current else 0,
             lets_unready_go=healthy or spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow",
+            allowance=max(expected - desired, 0) if current and expected else None,
         )

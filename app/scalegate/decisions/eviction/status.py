@@ -1,13 +1,16 @@
 """A budget at a glance, zone by zone."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import chain, islice, repeat
 
-from scalegate.decisions.eviction.arithmetic import against_partition, fault
-from scalegate.decisions.eviction.group import EVERYWHERE, Group
+from scalegate.decisions.eviction.arithmetic import NAMED, against_partition
+from scalegate.decisions.eviction.blockers import repair, why_unavailable
+from scalegate.decisions.eviction.group import Group
 from scalegate.decisions.eviction.ledger import Ledger
-from scalegate.decisions.eviction.records import Zone
+from scalegate.decisions.eviction.membership import EVERYWHERE
+from scalegate.decisions.eviction.turns import whose_turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,9 @@ class BudgetStatus:
     never: str | None
     """Why some of its pods cannot be evicted however long one waits."""
     sample_pod: str | None
+    stuck: list[str]
+    """A few unavailable pods that will not recover by themselves, each with the fix."""
+    warnings: list[str]
 
 
 def statuses(ledger: Ledger, now: float) -> list[BudgetStatus]:
@@ -55,57 +61,93 @@ def _status(ledger: Ledger, group: Group, now: float) -> BudgetStatus:
             tally[zone, "unready"] += not pod or not pod.ready or pod.terminating
             tally[zone, "unavailable"] += not pod or now < group.available_from(pod)
             tally[zone, "claimed"] += bool(pod and now < group.timers.claim_ends(pod))
-    broken, strays = fault(group), sorted(group.unavailable(now).get(EVERYWHERE, ()))
+    broken, strays = group.fault(), sorted(group.unavailable(now).get(EVERYWHERE, ()))
     zones = []
-    for name in sorted(group.zones):
+    for name in sorted(group.membership.zones):
         seats, unavailable = group.scopes[name].total(), tally[name, "unavailable"]
-        room = 0 if broken or strays else min(_room(group, group.zones[name], now), seats - unavailable)
+        room = 0 if broken or strays else min(_room(group, name, now), seats - unavailable)
         ready = seats - tally[name, "unready"]
         zones.append(ZoneStatus(name, seats, ready, unavailable, tally[name, "claimed"], room))
     return BudgetStatus(
         ledger.namespace,
         group.budget.name,
-        "partition" if group.budget.regex else "zone",
+        "partition" if group.budget.partitioned else "zone",
         group.budget.observe,
         zones,
         strays,
-        broken and "; ".join(broken),
+        broken and f"{broken.because}; {broken.remedy}",
         None if broken else _never(group),
         next((name for name in group.seats if group.member(name)), None),
+        list(islice(_stuck(ledger.namespace, group, now), NAMED)),
+        [*group.budget.warnings, *([] if broken else _stricter_native_budgets(ledger, group))],
     )
 
 
-def _room(group: Group, zone: Zone, now: float) -> int:
-    allowance, unavailable = group.budget.allowance(zone), group.unavailable(now)
-    if not group.budget.regex:
-        disrupted_elsewhere = unavailable.keys() - {zone.name}
-        return 0 if disrupted_elsewhere else max(allowance - len(unavailable.get(zone.name, ())), 0)
+def _room(group: Group, zone: str, now: float) -> int:
+    allowance, unavailable = group.allowance(zone), group.unavailable(now)
+    in_turn = whose_turn(group, zone, allowance, now)
+    if not group.budget.partitioned:
+        room = 0 if unavailable.keys() - {zone} else max(allowance - len(unavailable.get(zone, ())), 0)
+        return min(room, in_turn.get(zone, room))
     # Start from every partition being whole, and correct for the few that are not.
-    seats = group.scopes[zone.name]
-    room = sum(map(min, seats.values(), repeat(allowance))) - min(seats[EVERYWHERE], allowance)
-    for partition in (_uneven(group, zone.name) | (seats.keys() & unavailable.keys())) - {EVERYWHERE}:
-        names, absent = against_partition(group, zone.name, partition, now)
-        available = seats[partition] - sum(group.seats[name].zone == zone.name for name in names)
-        room += max(min(available, allowance - len(names) - len(absent)), 0) - min(
-            seats[partition], allowance
-        )
+    seats, room = group.scopes[zone], _whole_zone_room(group, zone)
+    for partition in (_uneven(group, zone) | in_turn.keys() | (seats.keys() & unavailable.keys())) - {
+        EVERYWHERE
+    }:
+        names, absent = against_partition(group, zone, partition, now)
+        available = seats[partition] - sum(group.seats[name].zone == zone for name in names)
+        left = min(in_turn.get(partition, available), allowance - len(names) - len(absent))
+        room += max(left, 0) - min(seats[partition], allowance)
     return room
 
 
 def _uneven(group: Group, zone: str) -> set[str]:
     """The zone's partitions that another zone lacks."""
     own = group.scopes[zone].keys()
-    return set().union(*(own - group.scopes[other].keys() for other in group.zones if other != zone))
+    return set().union(
+        *(own - group.scopes[other].keys() for other in group.membership.zones if other != zone)
+    )
 
 
 def _never(group: Group) -> str | None:
-    for zone in group.zones.values():
-        allowance = group.budget.allowance(zone)
-        if zone.wanted and zone.present and not allowance:
+    zones = group.membership.zones
+    for zone in zones:
+        allowance = group.allowance(zone)
+        if group.membership.size(zone) and not allowance:
             return "its allowance is 0; raise it"
-        if EVERYWHERE in group.scopes[zone.name]:
-            return f"podNamePartitionRegex misses pods of {zone.name}; make it match their whole names"
-        for partition in sorted(_uneven(group, zone.name)) if group.budget.regex else ():
-            if len(absent := [z for z in group.zones if partition not in group.scopes[z]]) >= allowance:
+        if EVERYWHERE in group.scopes[zone]:
+            return f"podNamePartitionRegex misses pods of {zone}; make it match their whole names"
+        for partition in sorted(_uneven(group, zone)) if group.budget.partitioned else ():
+            if len(absent := [z for z in zones if partition not in group.scopes[z]]) >= allowance:
                 return f"{absent[0]} has no pod for partition {partition}; even out the zones' replicas"
     return None
+
+
+def _stuck(namespace: str, group: Group, now: float) -> Iterator[str]:
+    fixes = set()
+    for name in chain.from_iterable(group.unavailable(now).values()):
+        if (fix := repair(group, namespace, name)) and fix not in fixes:
+            fixes.add(fix)
+            yield f"{name} is {why_unavailable(group, name, now)}; {fix}"
+
+
+def _stricter_native_budgets(ledger: Ledger, group: Group) -> Iterator[str]:
+    """One pod of each zone is looked at."""
+    told = set()
+    for zone in sorted(group.membership.zones):
+        ours = _whole_zone_room(group, zone)
+        pod = next((pod for name in group.membership.sample(zone) if (pod := group.member(name))), None)
+        for name, native in sorted(ledger.native_budgets.matching(pod.labels).items()) if pod else ():
+            if native.allowance is not None and native.allowance < ours and name not in told:
+                told.add(name)
+                yield (
+                    f"the PodDisruptionBudget {name} allows {native.allowance} unavailable where this budget "
+                    f"allows {ours}, and both must allow; relax or delete it"
+                )
+
+
+def _whole_zone_room(group: Group, zone: str) -> int:
+    """How many of a zone's pods may go together when every pod is available."""
+    seats = group.scopes[zone]
+    allowance = group.allowance(zone)
+    return sum(map(min, seats.values(), repeat(allowance))) - min(seats[EVERYWHERE], allowance)

@@ -1,7 +1,7 @@
 """What is asked about a pod, and what is answered."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from scalegate.decisions.eviction.records import Pod
@@ -16,6 +16,7 @@ Reason = Literal[
     "not-ready",
     "other-uid",
     "exempt",
+    "overridden",
     # refused
     "other-zone",
     "zone-full",
@@ -27,6 +28,8 @@ Reason = Literal[
     "no-zone",
     "native-budget",
     "version-precondition",
+    "unpinned",
+    "stale-pin",
     "resting",
     "contended",
     "unknown-state",
@@ -40,10 +43,21 @@ class Eviction:
     dry_run: bool = False
     uid: str | None = None
     """A precondition on the pod's UID."""
-    pinned: bool = False
+    has_version: bool = False
     """There is a precondition on the pod's resource version."""
+    pinned_by_us: bool = False
+    """The UID precondition is ours, so the caller expects no 409."""
+    must_be_pinned: bool = False
     deleting: "Pod | None" = None
     """For a DELETE, the pod as the API server is about to delete it."""
+
+
+class Cause(NamedTuple):
+    """Why a budget refuses."""
+
+    reason: Reason
+    because: str
+    remedy: str
 
 
 @dataclass(slots=True)
@@ -59,6 +73,8 @@ class Verdict:
     """The allowance holds only once the pod is claimed."""
     observed: list["Verdict"] = field(default_factory=list)
     """The refusals of budgets that only observe."""
+    budgets: list[str] = field(default_factory=list)
+    """The budget that refuses, or those that allow."""
 
     def __bool__(self) -> bool:
         return self.allowed

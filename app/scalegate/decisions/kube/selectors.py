@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Generic, Self, TypeVar
 
 from scalegate.decisions.kube.objects import Json
 
 Labels = Mapping[str, str]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,3 +37,38 @@ class Selector:
             if present != (operator in ("In", "Exists")):
                 return False
         return True
+
+
+class SelectorIndex(Generic[T]):
+    """Named values by their selectors, so that a lookup costs the same among any number of them.
+
+    Each is filed under the one of its `matchLabels` that had the fewest others, and is tried only on labels
+    that have it.
+    """
+
+    def __init__(self) -> None:
+        self._shelves: dict[tuple[str, str] | None, dict[str, tuple[Selector, T]]] = {}
+        self._shelf_of: dict[str, tuple[str, str] | None] = {}
+
+    def put(self, name: str, selector: Selector | None, value: T) -> None:
+        """As in Kubernetes, an absent selector matches nothing."""
+        self.remove(name)
+        if selector is not None:
+            label = min(selector.labels, key=lambda label: len(self._shelves.get(label, ())), default=None)
+            self._shelves.setdefault(label, {})[name] = selector, value
+            self._shelf_of[name] = label
+
+    def remove(self, name: str) -> None:
+        if name in self._shelf_of:
+            label = self._shelf_of.pop(name)
+            del self._shelves[label][name]
+            if not self._shelves[label]:
+                del self._shelves[label]
+
+    def matching(self, labels: Labels) -> dict[str, T]:
+        return {
+            name: value
+            for shelf in filter(None, map(self._shelves.get, (None, *labels.items())))
+            for name, (selector, value) in shelf.items()
+            if selector.matches(labels)
+        }

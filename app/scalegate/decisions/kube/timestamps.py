@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from scalegate.decisions.text import quoted
 
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:\d\d)", re.ASCII)
+END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 def parse_time(text: str) -> datetime:
@@ -20,3 +21,11 @@ def parse_time(text: str) -> datetime:
 
 def format_time(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def epoch_seconds(text: str | None, default: float = 0) -> float:
+    """A time that an API server has stored, within the years that can be written back."""
+    try:
+        return min(max(datetime.fromisoformat(text).timestamp(), 0), END_OF_TIME) if text else default
+    except ValueError:  # Go has a year 0
+        return default

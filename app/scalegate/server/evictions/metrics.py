@@ -1,35 +1,75 @@
-"""Gauges about budgets, worked out when Prometheus asks."""
+"""Metrics about budgets, worked out when Prometheus asks. A budget's series go when it does."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator
 
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client import Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from scalegate.cluster.events import EventRecorder
 from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.decisions.eviction.status import live_claims
 
+Tally = Counter[tuple[str, str]]
+"""By namespace and budget. Either is empty where it is not known."""
+
 
 class BudgetMetrics(Collector):
-    def __init__(self, budgets: Budgets) -> None:
-        self._budgets = budgets
+    def __init__(self, budgets: Budgets, events: EventRecorder) -> None:
+        self._budgets, self._events = budgets, events
+        self.refused: Tally = Counter()
+        self.allowed: Tally = Counter()
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
-            return GaugeMetricFamily(f"scalegate_{name}", meaning, labels=labels)
-
-        allowed = gauge("disruptions_allowed", "Pods that may go now.", "namespace", "budget", "zone")
-        unavailable = gauge(
-            "unavailable_pods", "Pods that count as unavailable.", "namespace", "budget", "zone"
+    def collect(self) -> Iterator[Metric]:
+        yield from self._gauges()
+        yield self._counter("eviction_refusals", "Evictions and deletes refused.", self.refused)
+        yield self._counter("evictions_allowed", "Evictions and deletes claimed and allowed.", self.allowed)
+        dropped = CounterMetricFamily("scalegate_events_dropped", "Events not recorded.", labels=["reason"])
+        for reason, count in self._events.dropped.items():
+            dropped.add_metric([reason], count)
+        yield dropped
+        uncopied = CounterMetricFamily(
+            "scalegate_claims_uncopied", "Claims whose annotation was refused.", labels=["namespace"]
         )
-        invalid = gauge("budget_invalid", "1 if the budget refuses all as written.", "namespace", "budget")
-        for status in self._budgets.statuses():
-            invalid.add_metric([status.namespace, status.name], status.fault is not None)
-            for zone in status.zones:
-                allowed.add_metric([status.namespace, status.name, zone.name], zone.allowed)
-                unavailable.add_metric([status.namespace, status.name, zone.name], zone.unavailable)
+        for namespace, guard in self._budgets.guards.items():
+            if guard.uncopied_claims:
+                uncopied.add_metric([namespace], guard.uncopied_claims)
+        yield uncopied
 
-        claims = gauge("claims", "Pods with a live claim.", "namespace")
+    def _gauges(self) -> Iterator[Metric]:
+        def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+            return GaugeMetricFamily(f"scalegate_{name}", meaning, labels=("namespace", *labels))
+
+        allowed = gauge("disruptions_allowed", "Pods that may go now.", "budget", "zone")
+        unavailable = gauge("unavailable_pods", "Pods that count as unavailable.", "budget", "zone")
+        invalid = gauge("budget_invalid", "1 if the budget refuses all as written.", "budget")
+        never = gauge(
+            "budget_unsatisfiable", "1 if some pods can never be evicted as it is written.", "budget"
+        )
+        for status in self._budgets.statuses():
+            budget = [status.namespace, status.name]
+            invalid.add_metric(budget, status.fault is not None)
+            never.add_metric(budget, bool(status.fault or status.never))
+            for zone in status.zones:
+                allowed.add_metric([*budget, zone.name], zone.allowed)
+                unavailable.add_metric([*budget, zone.name], zone.unavailable)
+
+        claims = gauge("claims", "Pods with a live claim.")
         for namespace, guard in self._budgets.guards.items():
             claims.add_metric([namespace], live_claims(guard.ledger, time.time()))
-        yield from (allowed, unavailable, invalid, claims)
+        yield from (allowed, unavailable, invalid, never, claims)
+
+    def _counter(self, name: str, meaning: str, tally: Tally) -> Metric:
+        guards = self._budgets.guards
+        known = {
+            (namespace, budget): None for namespace in guards for budget in guards[namespace].ledger.groups
+        }
+        for namespace, budget in tally.keys() - known.keys():
+            if budget or (namespace and namespace not in guards):
+                del tally[namespace, budget]
+        family = CounterMetricFamily(f"scalegate_{name}", meaning, labels=("namespace", "budget"))
+        for labels in known | dict.fromkeys(tally):  # from 0, so that `increase` sees the first
+            family.add_metric(labels, tally[labels])
+        return family

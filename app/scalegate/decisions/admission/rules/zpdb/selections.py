@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from scalegate.decisions.admission.rule import Problem, rule
-from scalegate.decisions.admission.rules.zpdb.budget import REGEX, Spec
+from scalegate.decisions.specs.zpdb import REGEX, Spec
 from scalegate.decisions.text import listed, quoted
 
 

@@ -1,0 +1,56 @@
+"""Which pods a budget expects, and in which zone. The arithmetic and the claims do not care how."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple, Protocol
+
+from scalegate.decisions.eviction.records import Pod
+from scalegate.decisions.eviction.verdict import Cause
+
+EVERYWHERE = ""
+"""The scope of a pod without a zone or partition, which counts against them all."""
+
+
+class Seat(NamedTuple):
+    """Where a pod's name counts, whether or not the pod exists."""
+
+    zone: str
+    scope: str
+    """Its partition, or in zone mode its zone."""
+
+
+NO_SEAT = Seat("", EVERYWHERE)
+
+
+class Membership(Protocol):
+    @property
+    def zones(self) -> Collection[str]: ...
+
+    def fault(self) -> Cause | None:
+        """Why no pod of the budget can be judged."""
+
+    def place(self, name: str) -> tuple[Seat, Pod | None] | None:
+        """A name's seat and the pod that fills it, or None for a name that does not count."""
+
+    def absence(self, name: str) -> tuple[str, str]:
+        """For a seat that no pod fills: why, and the fix if waiting will not help."""
+
+    def counts(self, pod: Pod) -> bool:
+        """Whether a selected pod is one of the replicas that the budget is about."""
+
+    def seat_of(self, pod: Pod) -> Seat | Cause:
+        """Where a pod that counts would be missed, or why that is not known."""
+
+    def sample(self, zone: str) -> Iterable[str]:
+        """A few of a zone's seats."""
+
+    def size(self, zone: str) -> int:
+        """What a percentage is taken of."""
+
+    def rollout_allowance(self, zone: str) -> int:
+        """How many pods the zone's own rolling update takes at a time."""
+
+    def is_wanted(self, pod: Pod) -> bool:
+        """False for a pod whose owner is being deleted, or is scaling it away."""
+
+    def owner_changed(self, owner: str) -> Iterable[str]:
+        """Take in a change to an owner of pods. Gives the names that it now expects, or no longer does."""
