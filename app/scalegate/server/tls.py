@@ -15,6 +15,7 @@ from scalegate.cluster.api import Api
 from scalegate.cluster.certificates.issuing import Pair, pem
 from scalegate.cluster.certificates.keeper import Keeper
 from scalegate.cluster.certificates.rotation import Terms
+from scalegate.cluster.resources import MUTATING_CONFIGURATIONS, WEBHOOK_CONFIGURATIONS
 from scalegate.cluster.source import Source
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.kube.timestamps import format_time
@@ -38,6 +39,7 @@ class TlsSettings:
     tls_lifetime: timedelta = timedelta(days=90)
     tls_ca_lifetime: timedelta = timedelta(days=3650)
     webhook_configuration: str | None = None
+    mutating_webhook_configuration: str | None = None
 
 
 class Tls:
@@ -90,9 +92,13 @@ class Tls:
         if not isinstance(source, Api):
             raise InputError("--tls-secret needs a cluster; with --snapshot give --tls-cert and --tls-key")
         terms = Terms(settings.tls_host, settings.tls_lifetime, settings.tls_ca_lifetime)
-        return Keeper(
-            source, namespace, name, settings.webhook_configuration, terms, self._adopt, self._complain
-        )
+        # In this order, so that trouble with the second never keeps a bundle from the one that fails closed.
+        names = {
+            WEBHOOK_CONFIGURATIONS: settings.webhook_configuration,
+            MUTATING_CONFIGURATIONS: settings.mutating_webhook_configuration,
+        }
+        configurations = {resource: each for resource, each in names.items() if each}
+        return Keeper(source, namespace, name, configurations, terms, self._adopt, self._complain)
 
     async def _follow_files(self) -> None:
         # Contents are compared, because the kubelet swaps a symbolic link and editors keep times.

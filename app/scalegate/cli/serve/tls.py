@@ -40,4 +40,10 @@ FLAGS = [
         help="The ValidatingWebhookConfiguration that calls this server. It says what is covered, "
         "and with --tls-secret its caBundle is kept current.",
     ),
+    click.Option(
+        ["--mutating-webhook-configuration"],
+        metavar="NAME",
+        help="The MutatingWebhookConfiguration that pins evictions. "
+        "With --tls-secret its caBundle is kept current.",
+    ),
 ]

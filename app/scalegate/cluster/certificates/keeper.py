@@ -6,7 +6,7 @@ so a replica that lags can never undo what another has done.
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ from scalegate.cluster.certificates.issuing import Pair
 from scalegate.cluster.certificates.keyring import Keyring
 from scalegate.cluster.certificates.rotation import Terms, rotate
 from scalegate.cluster.mirror import Mirror
-from scalegate.cluster.resources import SECRETS, WEBHOOK_CONFIGURATIONS
+from scalegate.cluster.resources import SECRETS, Resource
 from scalegate.cluster.source import ClusterError
 from scalegate.decisions.kube.objects import Json, dig
 
@@ -34,28 +34,27 @@ class Keeper:
     api: Api
     namespace: str
     secret: str
-    configuration: str | None
+    configurations: Mapping[Resource, str]
+    """The name of each kind of webhook configuration that calls us."""
     terms: Terms
     serve: Callable[[Pair], None]
     complain: Callable[[str], None]
     _held: Keyring = field(default_factory=Keyring, init=False)
     _published: dict[str, datetime] = field(default_factory=dict, init=False)
-    """The bundle that the webhooks carry, and since when."""
+    """The bundle that all the webhooks carry, and since when."""
 
     async def run(self) -> None:
         changed = asyncio.Event()
-        watched = [(SECRETS, self.namespace, self.secret), (WEBHOOK_CONFIGURATIONS, None, self.configuration)]
         mirrors = [
             Mirror(
                 self.api,
                 resource,
                 _version,
-                namespace=namespace,
+                namespace=self.namespace if resource is SECRETS else None,
                 name=name,
                 on_change=lambda *_: changed.set(),
             )
-            for resource, namespace, name in watched
-            if name
+            for resource, name in {SECRETS: self.secret, **self.configurations}.items()
         ]
         async with asyncio.TaskGroup() as tasks:
             for mirror in mirrors:
@@ -107,8 +106,13 @@ class Keeper:
         )
 
     async def _publish(self, bundle: str) -> None:
-        name = self.configuration or ""
-        configuration = name and await self.api.get(WEBHOOK_CONFIGURATIONS, None, name)
+        for resource, name in self.configurations.items():
+            await self._publish_in(resource, name, bundle)
+        if bundle not in self._published:
+            self._published = {bundle: datetime.now(UTC)}
+
+    async def _publish_in(self, resource: Resource, name: str, bundle: str) -> None:
+        configuration = await self.api.get(resource, None, name)
         patches = [
             {"name": webhook["name"], "clientConfig": {"caBundle": bundle}}
             for webhook in dig(configuration, "webhooks") or ()
@@ -120,10 +124,8 @@ class Keeper:
             if Keyring.from_secret(dig(latest, "data") or {}).ca_bundle != bundle:
                 raise ClusterError(CONFLICT, "another replica has a newer bundle")
             patch = _as_of(configuration, webhooks=patches)
-            await self.api.patch(WEBHOOK_CONFIGURATIONS, None, name, patch, strategic=True)
-            log.info("set the caBundle of %s", name)
-        if bundle not in self._published:
-            self._published = {bundle: datetime.now(UTC)}
+            await self.api.patch(resource, None, name, patch, strategic=True)
+            log.info("set the caBundle of the %s %s", resource.kind, name)
 
 
 def _version(obj: Json) -> str:
