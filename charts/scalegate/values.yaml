@@ -1,3 +1,11 @@
+# For an umbrella chart's `condition`. Off, nothing is installed.
+enabled: true
+
+# The name of the Deployment, the Service and the rest. By default it comes from the release's.
+fullnameOverride: ""
+# Added to every object, and to the pods.
+commonLabels: {}
+
 image:
   # Where you pushed the image. A chart from a release has this filled in.
   repository: scalegate
@@ -15,6 +23,15 @@ port: 10250
 
 # Plain HTTP, for /metrics and the probes.
 metricsPort: 9090
+
+# Listen on the node's own addresses, where the control plane cannot reach pods, as on EKS with an overlay network.
+# All three ports must then be free on the node, so change `port`. A node holds one replica.
+hostNetwork: false
+# Empty is ClusterFirst, or ClusterFirstWithHostNet with hostNetwork.
+dnsPolicy: ""
+
+# debug, info, warning or error. Decisions are logged at info.
+logLevel: info
 
 # How long a stopping replica goes on serving while the cluster stops sending it requests.
 shutdownDelaySeconds: 5
@@ -49,13 +66,14 @@ eviction:
   # The release's namespace and kube-system never are.
   namespaces: []
   allNamespaces: false
-  # Allow every eviction, with a warning where it would have been refused.
+  # Allow every eviction, with a warning where it would have been refused. failurePolicy is then Ignore.
   observe: false
   settleSeconds: 40
   claimSeconds: 120
   # Also guard the deletion of Ready pods, under budgets annotated scalegate.io/guard-deletes: "true".
   guardDeletes: false
-  # Users whose deletes always pass. Empty keeps the server's own list.
+  # Users whose deletes always pass, even with no replica up; * is a wildcard. Empty keeps the server's own list,
+  # and any other list replaces it, so name the scheduler and the kubelets too.
   deleteExemptUsers: []
 
 # The fleet door. Agones calls it, and leaves a Fleet alone when no replica answers.
@@ -88,7 +106,8 @@ certificates:
   # A ConfigMap with ca.crt. When set, the TLS port accepts only clients which that CA has certified.
   clientCAConfigMap: ""
 
-# CRDs to install. All but FleetPolicy belong to other operators. Uninstalling keeps them all.
+# CRDs to install. All but FleetPolicy belong to other operators. Uninstalling keeps them all,
+# and one that is already in the cluster is left as it is.
 crds:
   Autoscaler: false
   FleetAutoscaler: false
@@ -98,6 +117,15 @@ crds:
   Scaler: false
   Scheduler: false
   ZoneAwarePodDisruptionBudget: false
+
+serviceAccount:
+  create: true
+  # Defaults to the Deployment's name. The chart grants this account its rights, whoever creates it.
+  name: ""
+  annotations: {}
+
+# Let everyone with the built-in role `view` run `scalegate status` and `explain`.
+readerRole: true
 
 # Hold the ServiceAccount to its own pod condition and to caBundle, where the cluster has
 # ValidatingAdmissionPolicy.
@@ -138,3 +166,13 @@ tolerations: []
 priorityClassName: ""
 podAnnotations: {}
 podLabels: {}
+
+# Merged over the chart's own, which meet the restricted Pod Security level.
+podSecurityContext: {}
+securityContext: {}
+
+# Added to the server's container. Flags that have a value of their own above must be set there.
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []

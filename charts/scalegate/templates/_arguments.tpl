@@ -8,6 +8,9 @@ serve
 --port={{ .Values.port }}
 --metrics-port={{ .Values.metricsPort }}
 --shutdown-delay={{ .Values.shutdownDelaySeconds }}
+{{- if ne (.Values.logLevel | default "info") "info" }}
+--log-level={{ .Values.logLevel }}
+{{- end }}
 {{- if include "scalegate.hasWebhooks" . }}
 --webhook-configuration={{ include "scalegate.name" . }}
 {{- end }}
@@ -66,5 +69,29 @@ serve
 --fleet-allow-host={{ . }}
 {{- end }}
 {{- end }}
+{{- end }}
+
+{{- range .Values.extraArgs }}
+{{ . }}
+{{- end }}
+{{- end }}
+
+{{/* The webhooks and the Service are built from these values too, and would disagree with a flag set beside them. */}}
+{{- define "scalegate.refuseShadowedValues" -}}
+{{- $owners := dict
+  "port" "port"
+  "metrics-port" "metricsPort"
+  "fleet-port" "fleet.port"
+  "observe" "eviction.observe"
+  "settle-seconds" "eviction.settleSeconds"
+  "claim-seconds" "eviction.claimSeconds"
+  "delete-exempt-user" "eviction.deleteExemptUsers"
+-}}
+{{- range .Values.extraArgs }}
+{{- $flag := splitList "=" . | first }}
+{{- with and (hasPrefix "--" $flag) (get $owners (trimPrefix "--" $flag)) }}{{ fail (printf "take %s out of extraArgs, and set %s" $flag .) }}{{ end }}
+{{- end }}
+{{- range $variable := .Values.extraEnv }}
+{{- with and (hasPrefix "SCALEGATE_" .name) (get $owners (trimPrefix "SCALEGATE_" .name | lower | replace "_" "-")) }}{{ fail (printf "take %s out of extraEnv, and set %s" $variable.name .) }}{{ end }}
 {{- end }}
 {{- end }}

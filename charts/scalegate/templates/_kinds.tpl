@@ -17,7 +17,19 @@
 {{- toJson $kinds -}}
 {{- end }}
 
-{{/* Not empty when the API server has anything to call. */}}
-{{- define "scalegate.hasWebhooks" -}}
-{{- if or .Values.eviction.enabled (include "scalegate.kinds" . | fromJsonArray) }}true{{ end -}}
+{{/*
+The kinds under `crds` whose CRD is already in the cluster and is not this release's, as a JSON list. Helm refuses
+to install over those, and an uninstalled release leaves its own behind.
+*/}}
+{{- define "scalegate.foreignCrds" -}}
+{{- $kinds := list -}}
+{{- range $kind, $crd := include "scalegate.crds" . | fromJson -}}
+{{- with and (get $.Values.crds $kind) (lookup $crd.apiVersion $crd.kind "" $crd.metadata.name) -}}
+{{- $owner := .metadata.annotations | default dict -}}
+{{- if or (ne (get $owner "meta.helm.sh/release-name") $.Release.Name) (ne (get $owner "meta.helm.sh/release-namespace") $.Release.Namespace) -}}
+{{- $kinds = append $kinds $kind -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+{{- toJson $kinds -}}
 {{- end }}

@@ -1,6 +1,15 @@
 {{/* Nearly every object has this one name. The limit leaves room for a suffix. */}}
 {{- define "scalegate.name" -}}
-{{- contains "scalegate" .Release.Name | ternary .Release.Name (printf "%s-scalegate" .Release.Name) | replace "." "-" | trunc 52 | trimSuffix "-" -}}
+{{- .Values.fullnameOverride | default (contains "scalegate" .Release.Name | ternary .Release.Name (printf "%s-scalegate" .Release.Name) | replace "." "-" | trunc 52 | trimSuffix "-") -}}
+{{- end }}
+
+{{- define "scalegate.account" -}}
+{{- $account := .Values.serviceAccount | default dict -}}
+{{- if eq (toString $account.create) "false" -}}
+{{ required "with serviceAccount.create off, serviceAccount.name must name an account" $account.name }}
+{{- else -}}
+{{ $account.name | default (include "scalegate.name" .) }}
+{{- end -}}
 {{- end }}
 
 {{- define "scalegate.host" -}}
@@ -23,9 +32,8 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
 {{- define "scalegate.labels" -}}
-{{ include "scalegate.selector" . }}
-app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
-app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- $own := dict "app.kubernetes.io/version" .Chart.AppVersion "app.kubernetes.io/managed-by" .Release.Service -}}
+{{ merge (include "scalegate.selector" . | fromYaml) $own (.Values.commonLabels | default dict) | toYaml }}
 {{- end }}
 
 {{- define "scalegate.clusterMetadata" -}}

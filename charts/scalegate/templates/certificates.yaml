@@ -1,3 +1,4 @@
+{{- if include "scalegate.enabled" . }}
 {{- $name := include "scalegate.name" . }}
 {{- if eq .Values.certificates.mode "selfManaged" }}
 # The replicas fill it. The chart names it so that uninstalling takes the keys away.
@@ -54,5 +55,6 @@ metadata:
     {{- include "scalegate.labels" . | nindent 4 }}
 spec:
   selfSigned: {}
+{{- end }}
 {{- end }}
 {{- end }}

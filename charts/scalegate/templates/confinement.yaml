@@ -8,6 +8,7 @@ readiness, and patching the webhook configuration could send any request in the 
 dyn({{ .new }}).all(k, k in {{ toJson .except }} || k in dyn({{ .old }}) && dyn({{ .new }})[k] == dyn({{ .old }})[k]) && dyn({{ .old }}).all(k, k in {{ toJson .except }} || k in dyn({{ .new }}))
 {{- end }}
 
+{{- if include "scalegate.enabled" . }}
 {{- $version := "" }}
 {{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
 {{- $version = "v1" }}
@@ -33,7 +34,7 @@ spec:
         operations: [UPDATE]
   matchConditions:
     - name: our-account
-      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "scalegate.name" . }}'
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "scalegate.account" . }}'
   variables:
     - name: isPod
       expression: request.resource.resource == 'pods'
@@ -69,4 +70,5 @@ metadata:
 spec:
   policyName: {{ include "scalegate.name" . }}
   validationActions: [Deny]
+{{- end }}
 {{- end }}

@@ -1,7 +1,12 @@
+{{- if include "scalegate.enabled" . }}
 {{- $kept := dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" "Delete=false,Prune=false" }}
+{{- $metadata := dict "annotations" $kept }}
+{{- with .Values.commonLabels }}{{ $_ := set $metadata "labels" . }}{{ end }}
+{{- $foreign := include "scalegate.foreignCrds" . | fromJsonArray }}
 {{- range $kind, $crd := include "scalegate.crds" . | fromJson }}
-{{- if get $.Values.crds $kind }}
+{{- if and (get $.Values.crds $kind) (not (has $kind $foreign)) }}
 ---
-{{ merge (dict "metadata" (dict "annotations" $kept | deepCopy)) (omit $crd "status") | toYaml }}
+{{ merge (dict "metadata" (deepCopy $metadata)) (omit $crd "status") | toYaml }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -1,10 +1,21 @@
+{{- if include "scalegate.enabled" . }}
 {{- $ports := dict "https" .Values.port "metrics" .Values.metricsPort }}
 {{- if .Values.fleet.enabled }}{{ $_ := set $ports "fleet" .Values.fleet.port }}{{ end }}
 {{- $numbers := values $ports | toStrings }}
 {{- if ne (len $numbers) (len (uniq $numbers)) }}
 {{- fail "port, metricsPort and fleet.port must differ" }}
 {{- end }}
-{{- $lowestPort := min .Values.port .Values.metricsPort .Values.fleet.port }}
+{{- $podSecurity := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+{{- $security := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
+{{- $lowestPort := min .Values.port .Values.metricsPort (get $ports "fleet" | default 65535) }}
+{{- if and .Values.hostNetwork (or (has "10250" $numbers) (lt $lowestPort 1024)) }}
+{{- fail "with hostNetwork the ports are the node's: 10250 is the kubelet's, and those below 1024 need root; set port to 10260 or another that is free" }}
+{{- else if lt $lowestPort 1024 }}
+{{- $_ := set $podSecurity "sysctls" (list (dict "name" "net.ipv4.ip_unprivileged_port_start" "value" (toString $lowestPort))) }}
+{{- end }}
+{{- include "scalegate.refuseShadowedValues" . }}
+{{- $variables := list }}
+{{- range .Values.extraEnv }}{{ $variables = append $variables .name }}{{ end }}
 {{- $mountsCertificate := ne .Values.certificates.mode "selfManaged" }}
 apiVersion: apps/v1
 kind: Deployment
@@ -13,7 +24,12 @@ metadata:
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
+    {{- if .Values.hostNetwork }}
+    # A node's ports hold one replica, and there may be no spare node.
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+    {{- else }}
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- end }}
   selector:
     matchLabels:
       {{- include "scalegate.selector" . | nindent 6 }}
@@ -25,18 +41,18 @@ spec:
       annotations: {{ toJson . }}
       {{- end }}
     spec:
-      serviceAccountName: {{ include "scalegate.name" . }}
+      serviceAccountName: {{ include "scalegate.account" . | quote }}
+      # An account that someone else made may say otherwise.
+      automountServiceAccountToken: true
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      {{- end }}
+      dnsPolicy: {{ .Values.dnsPolicy | default (empty .Values.hostNetwork | ternary "ClusterFirst" "ClusterFirstWithHostNet") }}
       # A Service named scalegate would put SCALEGATE_PORT=tcp://... in the environment, where it is a flag.
       enableServiceLinks: false
       # The delay, then the longest that the API server waits for a webhook, then a margin.
       terminationGracePeriodSeconds: {{ add .Values.shutdownDelaySeconds 35 }}
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
-        {{- if lt $lowestPort 1024 }}
-        sysctls:
-          - {name: net.ipv4.ip_unprivileged_port_start, value: {{ quote $lowestPort }}}
-        {{- end }}
+      securityContext: {{ mergeOverwrite $podSecurity (.Values.podSecurityContext | default dict) | toJson }}
       containers:
         - name: scalegate
           {{- with .Values.image }}
@@ -46,10 +62,13 @@ spec:
           args:
             {{- include "scalegate.arguments" . | splitList "\n" | toYaml | nindent 12 }}
           env:
-            # The pod's own address, so that IPv4 and IPv6 clusters both work.
-            - name: SCALEGATE_HOST
-              valueFrom:
-                fieldRef: {fieldPath: status.podIP}
+            {{- if not (has "SCALEGATE_HOST" $variables) }}
+            # Every address, IPv4 and IPv6. kubectl port-forward connects to the pod's loopback.
+            - {name: SCALEGATE_HOST, value: "::"}
+            {{- end }}
+            {{- range .Values.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
           ports:
             {{- range $name, $port := $ports }}
             - {name: {{ $name }}, containerPort: {{ $port }}}
@@ -67,10 +86,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources: {{ toJson .Values.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+          securityContext: {{ mergeOverwrite $security (.Values.securityContext | default dict) | toJson }}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             {{- if $mountsCertificate }}
@@ -78,6 +94,9 @@ spec:
             {{- end }}
             {{- if .Values.certificates.clientCAConfigMap }}
             - {name: clients, mountPath: /etc/scalegate/clients, readOnly: true}
+            {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
             {{- end }}
       volumes:
         # In memory, since a self-managed key passes through it.
@@ -90,6 +109,9 @@ spec:
         {{- with .Values.certificates.clientCAConfigMap }}
         - name: clients
           configMap: {name: {{ quote . }}}
+        {{- end }}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
         {{- end }}
       topologySpreadConstraints:
         {{- with .Values.topologySpreadConstraints }}
@@ -136,3 +158,4 @@ spec:
   selector:
     matchLabels:
       {{- include "scalegate.selector" . | nindent 6 }}
+{{- end }}

@@ -5,6 +5,7 @@ labels:
   {{- merge (include "scalegate.labels" . | fromYaml) .Values.monitoring.labels | toYaml | nindent 2 }}
 {{- end }}
 
+{{- if include "scalegate.enabled" . }}
 {{- if .Values.monitoring.serviceMonitor }}
 ---
 apiVersion: monitoring.coreos.com/v1
@@ -37,4 +38,5 @@ metadata:
     grafana_dashboard: "1"
 data:
   scalegate.json: {{ .Files.Get "files/dashboard.json" | toJson }}
+{{- end }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- if include "scalegate.enabled" . }}
 {{- with .Values.networkPolicy }}
 {{- if .enabled }}
 {{- $peers := dict "https" .webhookFrom "metrics" .metricsFrom }}
@@ -18,5 +19,6 @@ spec:
       from: {{ toJson . }}
       {{- end }}
     {{- end }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -1,11 +1,22 @@
+{{- if include "scalegate.enabled" . }}
 {{- $name := include "scalegate.name" . }}
 {{- $kinds := include "scalegate.kinds" . | fromJsonArray }}
 {{- $selfManaged := eq .Values.certificates.mode "selfManaged" }}
 {{- $warnsOfCoverage := and .Values.eviction.enabled (has "ZoneAwarePodDisruptionBudget" $kinds) }}
+{{- $account := .Values.serviceAccount | default dict }}
+{{- $subject := dict "kind" "ServiceAccount" "namespace" .Release.Namespace "name" (include "scalegate.account" .) }}
+{{- if ne (toString $account.create) "false" }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  {{- include "scalegate.metadata" . | nindent 2 }}
+  namespace: {{ .Release.Namespace | quote }}
+  name: {{ quote $subject.name }}
+  labels:
+    {{- include "scalegate.labels" . | nindent 4 }}
+  {{- with $account.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -28,6 +39,9 @@ rules:
   - apiGroups: [""]
     resources: [pods/status]
     verbs: [patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
   {{- end }}
   {{- if $warnsOfCoverage }}
   - apiGroups: [""]
@@ -80,8 +94,7 @@ kind: ClusterRoleBinding
 metadata:
   {{- include "scalegate.clusterMetadata" . | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
-subjects:
-  - {kind: ServiceAccount, namespace: {{ .Release.Namespace | quote }}, name: {{ $name }}}
+subjects: [{{ toJson $subject }}]
 {{- if $selfManaged }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -100,6 +113,6 @@ kind: RoleBinding
 metadata:
   {{- include "scalegate.metadata" . | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
-subjects:
-  - {kind: ServiceAccount, namespace: {{ .Release.Namespace | quote }}, name: {{ $name }}}
+subjects: [{{ toJson $subject }}]
+{{- end }}
 {{- end }}

@@ -13,12 +13,8 @@ clientConfig:
   {{- end }}
 {{- end }}
 
-{{- define "scalegate.guard" -}}
-{{ include "scalegate.call" (dict "root" . "path" "/admission/pod-eviction") }}
-sideEffects: NoneOnDryRun
-{{- with .Values.eviction }}
-failurePolicy: {{ .failurePolicy }}
-timeoutSeconds: {{ .timeoutSeconds }}
+{{- define "scalegate.namespaceSelector" -}}
+{{- with .Values.eviction -}}
 namespaceSelector:
   matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -35,9 +31,33 @@ namespaceSelector:
       operator: In
       values: ["true"]
     {{- end }}
+    # The way to free one namespace in an emergency, however it came to be covered.
+    - key: scalegate.io/suspended
+      operator: NotIn
+      values: ["true"]
 {{- end }}
 {{- end }}
 
+{{- define "scalegate.guard" -}}
+{{ include "scalegate.call" (dict "root" . "path" "/admission/pod-eviction") }}
+sideEffects: NoneOnDryRun
+{{- /* A trial must not stop a drain, even while no replica answers. */}}
+failurePolicy: {{ .Values.eviction.observe | ternary "Ignore" .Values.eviction.failurePolicy }}
+timeoutSeconds: {{ .Values.eviction.timeoutSeconds }}
+{{ include "scalegate.namespaceSelector" . }}
+{{- end }}
+
+{{- define "scalegate.configurationMetadata" -}}
+{{ include "scalegate.clusterMetadata" . }}
+annotations:
+  # AKS would otherwise edit each namespaceSelector, and the next upgrade would conflict with it.
+  admissions.enforcer/disabled: "true"
+  {{- if eq .Values.certificates.mode "certManager" }}
+  cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "scalegate.name" . }}
+  {{- end }}
+{{- end }}
+
+{{- if include "scalegate.enabled" . }}
 {{- if include "scalegate.hasWebhooks" . }}
 {{- $crds := include "scalegate.crds" . | fromJson }}
 {{- $kinds := include "scalegate.kinds" . | fromJsonArray }}
@@ -45,11 +65,15 @@ namespaceSelector:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
-  {{- include "scalegate.clusterMetadata" . | nindent 2 }}
-  {{- if eq .Values.certificates.mode "certManager" }}
-  annotations:
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "scalegate.name" . }}
-  {{- end }}
+  {{- include "scalegate.configurationMetadata" . | nindent 2 }}
+    {{- with .Values.eviction }}
+    {{- if .enabled }}
+    # For `scalegate status` and `explain`, whose users may not be able to read the Deployment.
+    scalegate.io/mode: {{ .observe | ternary "observe" "enforce" }}
+    scalegate.io/settle-seconds: {{ quote .settleSeconds }}
+    scalegate.io/claim-seconds: {{ quote .claimSeconds }}
+    {{- end }}
+    {{- end }}
 webhooks:
   {{- if $kinds }}
   - name: validate.scalegate.io
@@ -103,12 +127,15 @@ webhooks:
         resources: [pods]
         operations: [DELETE]
         scope: Namespaced
-    # The server would pass the rest. Not asking lets kubelets finish deletions while it is down.
+    # The server would pass the rest. Not asking lets kubelets, the scheduler and the controllers work while it is down.
     matchConditions:
       - name: ready-and-not-terminating
         expression: >-
           !has(oldObject.metadata.deletionTimestamp) && has(oldObject.status.conditions) &&
           oldObject.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')
+      - name: not-exempt
+        expression: {{ include "scalegate.exemptUsers" . | toJson | printf "!request.userInfo.username.matches(%s)" | toJson }}
   {{- end }}
   {{- end }}
+{{- end }}
 {{- end }}

@@ -1,6 +1,7 @@
 """The chart as `helm template` renders it."""
 
 import functools
+import json
 import subprocess
 
 import yaml
@@ -38,21 +39,33 @@ class Rendered:
         return self.one("Deployment")["spec"]["template"]["spec"]
 
     @property
+    def container(self):
+        return self.pod["containers"][0]
+
+    @property
     def arguments(self):
-        return self.pod["containers"][0]["args"]
+        return self.container["args"]
+
+    @property
+    def configurations(self):
+        return self.all("ValidatingWebhookConfiguration") + self.all("MutatingWebhookConfiguration")
 
     @property
     def webhooks(self):
         return {
             webhook["name"].removesuffix(".scalegate.io"): webhook
-            for configuration in self.all("ValidatingWebhookConfiguration")
+            for configuration in self.configurations
             for webhook in configuration["webhooks"]
         }
 
     @property
     def rights(self):
         """Every (verb, resource) that the ServiceAccount is granted."""
-        rules = [rule for role in self.all("ClusterRole") + self.all("Role") for rule in role["rules"]]
+        bound = {each["roleRef"]["name"] for each in self.all("ClusterRoleBinding") + self.all("RoleBinding")}
+        roles = [
+            each for each in self.all("ClusterRole") + self.all("Role") if each["metadata"]["name"] in bound
+        ]
+        rules = [rule for role in roles for rule in role["rules"]]
         return {
             (verb, resource) for rule in rules for verb in rule["verbs"] for resource in rule["resources"]
         }
@@ -61,3 +74,9 @@ class Rendered:
 @functools.cache
 def render(*settings):
     return Rendered(helm_template(*settings))
+
+
+def render_values(**values):
+    """For values that --set cannot spell."""
+    settings = [f"--set-json={name}={json.dumps(value)}" for name, value in values.items()]
+    return Rendered(helm_template(flags=("--kube-version=1.34.0", *settings)))

@@ -5,9 +5,9 @@ from base64 import b64decode
 import pytest
 import yaml
 
-from scalegate.cli.doctor.installation import parse_flags
 from scalegate.cli.doctor.rights import needed
 from scalegate.cli.serve.command import serve
+from scalegate.cluster.arguments import flags_of
 from scalegate.decisions.admission.rules import KINDS
 from scalegate.decisions.kube.selectors import Selector
 from tests.rig.tools import ROOT, tool
@@ -24,6 +24,7 @@ EVERYTHING = (
     "admission.warnOnly={Scheduler},admission.tierTemplates={tidb}",
     "eviction.guardDeletes=true,eviction.observe=true,eviction.deleteExemptUsers={janitor}",
     "fleet.allowedHosts={*.games.svc}",
+    "logLevel=warning",
 )
 
 
@@ -105,6 +106,7 @@ def test_each_door_has_its_failure_policy_but_a_status_write_is_never_held_up():
                 "poddisruptionbudgets",
                 "pods",
                 "pods/status",
+                "events",
                 "namespaces",
             },
         ),
@@ -124,7 +126,7 @@ def test_a_door_or_kind_that_is_off_takes_its_webhooks_and_rights_with_it(switch
 def test_doctor_asks_for_exactly_the_rights_that_the_chart_grants(settings):
     chart = render(*settings)
     assert {
-        (right.verb, right.resource.partition(".")[0]) for right in needed(parse_flags(chart.arguments))
+        (right.verb, right.resource.partition(".")[0]) for right in needed(flags_of(chart.container))
     } == chart.rights
 
 
@@ -151,6 +153,32 @@ def test_no_setting_covers_the_release_or_kube_system(setting, expected):
     namespaces = ["mimir", "loki", "gate", "kube-system"]
     assert [each for each in namespaces if covered(render(setting), each)] == expected
     assert not covered(render(), "gate", **{"scalegate.io/guard": "true"})
+
+
+@pytest.mark.parametrize("settings", [(), ("eviction.allNamespaces=true",), ("eviction.namespaces={mimir}",)])
+def test_one_label_frees_a_namespace_however_it_is_covered(settings):
+    labels = {"scalegate.io/guard": "true"}
+    assert covered(render(*settings), "mimir", **labels)
+    assert not covered(render(*settings), "mimir", **labels, **{"scalegate.io/suspended": "true"})
+
+
+def test_a_trial_fails_open():
+    webhooks = render("eviction.observe=true,eviction.guardDeletes=true").webhooks
+    assert {webhooks[name]["failurePolicy"] for name in ("evictions", "deletes")} == {"Ignore"}
+
+
+def test_aks_is_told_to_leave_the_selectors_alone():
+    annotations = [each["metadata"]["annotations"] for each in render().configurations]
+    assert {each["admissions.enforcer/disabled"] for each in annotations} == {"true"}
+
+
+def test_the_chart_holds_real_copies_of_the_crds():
+    """Flux drops symbolic links. To renew the copies: cp crds/*.yaml charts/scalegate/files/crds"""
+    assert not [path for path in CHART.rglob("*") if path.is_symlink()]
+    copies, sources = (
+        {path.name: path.read_text() for path in folder.glob("crds/*")} for folder in (CHART / "files", ROOT)
+    )
+    assert copies == sources
 
 
 def test_only_our_own_crd_is_installed_by_default():
@@ -206,7 +234,7 @@ def test_with_files_the_account_writes_neither_secrets_nor_webhooks():
         bundle
     }
     writable = {resource for verb, resource in chart.rights if verb not in ("get", "list", "watch")}
-    assert writable == {"pods/status", "fleetpolicies/status"}
+    assert writable == {"pods/status", "events", "fleetpolicies/status"}
 
 
 @pytest.mark.parametrize(
@@ -233,6 +261,14 @@ def test_the_admission_policy_takes_the_api_that_the_cluster_has(flags, versions
         ("eviction.claimSeconds=99", "claimSeconds"),
         ("admission.kinds.Scalar=false", "Scalar"),
         ("port=9090", "must differ"),
+        ("hostNetwork=true", "10250 is the kubelet's"),
+        ("hostNetwork=true,port=443", "below 1024"),
+        ("serviceAccount.create=false", "serviceAccount.name must name an account"),
+        ("fullnameOverride=Gate", "fullnameOverride"),
+        ("logLevel=loud", "logLevel"),
+        ("extraArgs={--observe}", "take --observe out of extraArgs, and set eviction.observe"),
+        ("extraArgs={--delete-exempt-user=x}", "set eviction.deleteExemptUsers"),
+        ("extraEnv[0].name=SCALEGATE_SETTLE_SECONDS", "out of extraEnv, and set eviction.settleSeconds"),
         ("certificates.mode=files", "certificates.files.secretName must name a Secret"),
         ("eviction.allNamespaces=true,eviction.namespaces={mimir}", "not both"),
         ("admission.enabled=false,eviction.enabled=false,fleet.enabled=false", "every door is switched off"),

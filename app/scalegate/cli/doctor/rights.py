@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
 from scalegate.cli.doctor.faults import Fault, some
-from scalegate.cli.doctor.installation import Flags, Installation
+from scalegate.cli.doctor.installation import Installation
+from scalegate.cluster.arguments import Flags
 from scalegate.cluster.resources import ACCESS_REVIEWS
 
 BY_DOOR = {
@@ -15,6 +16,7 @@ BY_DOOR = {
         "poddisruptionbudgets.policy": "list watch",
         "pods": "get list watch",
         "pods/status": "patch",
+        "events": "create patch",
     },
     "fleet": {
         "fleetpolicies.scalegate.io": "get list watch",

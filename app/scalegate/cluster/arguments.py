@@ -1,0 +1,49 @@
+"""A server's flags, read from its container."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+from scalegate.decisions.kube.objects import Json
+
+Flags = defaultdict[str, list[str]]
+"""The values of each flag, by its name without the dashes. A switch that is on has one."""
+
+_OFF = ("", "0", "false", "f", "no", "n", "off")
+_SWITCHES = ("observe", "require-pin")
+
+
+def command_line(container: Json) -> list[str]:
+    return [*container.get("command", ()), *container.get("args", ())]
+
+
+def flags_of(container: Json) -> Flags:
+    """From its command line, and then from the variables that its spec gives a value."""
+    flags: Flags = defaultdict(list)
+    for word, following in pairwise([*command_line(container), "--"]):
+        if word.startswith("--"):
+            name, equals, value = word.removeprefix("--").partition("=")
+            flags[name].append(value if equals or following.startswith("--") else following)
+    for variable in container.get("env", ()):
+        if variable["name"].startswith("SCALEGATE_") and (value := variable.get("value")):
+            name = variable["name"].removeprefix("SCALEGATE_").lower().replace("_", "-")
+            if not (name in _SWITCHES and value.lower() in _OFF):
+                flags.setdefault(name, value.split())
+    return flags
+
+
+def hides_flags(container: Json) -> bool:
+    """Some of its eviction flags may come from a ConfigMap or a Secret."""
+    referred = {each["name"] for each in container.get("env", ()) if "valueFrom" in each}
+    return bool(container.get("envFrom")) or any(
+        name.startswith("SCALEGATE_") for name in referred - {"SCALEGATE_HOST"}
+    )
+
+
+def last(flags: Flags, name: str) -> str | None:
+    """The value that counts, for a flag that is not repeatable."""
+    return flags[name][-1] if flags[name] else None
+
+
+def settle_of(flags: Flags) -> str | None:
+    """The settling time in seconds, or None for the server's default."""
+    return last(flags, "settle-seconds") or ("0" if flags["require-pin"] else None)
