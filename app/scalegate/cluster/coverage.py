@@ -6,8 +6,12 @@ from collections.abc import Mapping
 from scalegate.cluster.mirror import Mirror
 from scalegate.cluster.resources import NAMESPACES, WEBHOOK_CONFIGURATIONS
 from scalegate.cluster.source import Source
-from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.selectors import Selector
+
+NAME_LABEL = "kubernetes.io/metadata.name"
+GUARD_LABEL = "scalegate.io/guard"
+SUSPENDED_LABEL = "scalegate.io/suspended"
 
 
 class Coverage:
@@ -55,6 +59,18 @@ def eviction_webhooks(configuration: Json) -> list[Json]:
         for each in configuration.get("webhooks") or ()
         if intercepts(each, "CREATE", "", "pods/eviction")
     ]
+
+
+def address(webhook: Json) -> str:
+    """Where a webhook is called: its URL, or its Service and path."""
+    if service := dig(webhook, "clientConfig", "service"):
+        return f"{service['name']}.{service['namespace']}.svc{service.get('path', '')}"
+    return dig(webhook, "clientConfig", "url") or ""
+
+
+def judges_budgets(webhook: Json) -> bool:
+    """It calls the path on which scalegate, and rollout-operator too, takes evictions."""
+    return address(webhook).endswith("/admission/pod-eviction")
 
 
 def covers(webhook: Json, namespace_labels: Mapping[str, str]) -> bool:

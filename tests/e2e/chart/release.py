@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import os
 import socket
 import ssl
@@ -88,8 +89,10 @@ class Release:
         ]
         return self._deploy("install", *settings, *flags)
 
-    def upgrade(self, *settings):
-        return self._deploy("upgrade", "--reuse-values", *(f"--set={each}" for each in settings))
+    def upgrade(self, *settings, values=None, flags=()):
+        (file := self.cluster.folder / "values.json").write_text(json.dumps(values or {}, ensure_ascii=False))
+        settings = [f"--set={each}" for each in settings]
+        return self._deploy("upgrade", "--reuse-values", f"--values={file}", *settings, *flags)
 
     def _deploy(self, verb, *flags):
         on_loopback = ["--post-renderer=loopback-service", f"--post-renderer-args={SERVICE_ADDRESS}"]

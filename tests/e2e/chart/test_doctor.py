@@ -22,6 +22,7 @@ SERVICE = "/api/v1/namespaces/gate/services/scalegate"
 ROLE = "/apis/rbac.authorization.k8s.io/v1/clusterroles/scalegate"
 AUTOSCALERS = "/apis/autoscaling.agones.dev/v1/namespaces/default/fleetautoscalers"
 EVICTIONS = "/webhooks/2"
+ARGUMENTS = "/spec/template/spec/containers/0/args"
 
 
 def encoded(pair):
@@ -55,10 +56,14 @@ class Patient:
     def __init__(self, release, mend):
         self.release, self.cluster, self.mend = release, release.cluster, mend
 
-    def change(self, path, pointer, value):
-        before = self.release.get(path)
+    def read(self, path, pointer):
+        found = self.release.get(path)
         for step in pointer.split("/")[1:]:
-            before = before[int(step)] if isinstance(before, list) else before.get(step)
+            found = found[int(step)] if isinstance(found, list) else found.get(step)
+        return found
+
+    def change(self, path, pointer, value):
+        before = self.read(path, pointer)
         self._replace(path, pointer, value)
         self.mend.callback(self._replace, path, pointer, before)
 
@@ -106,7 +111,7 @@ def test_a_sound_release_passes_every_check_and_is_left_as_it_was(release):
     pods = f"/api/v1/namespaces/{release.guarded}/pods"
     before = release.get(pods)["items"]
     wait_for(lambda: release.doctor().exit_code == 0, seconds=10)
-    assert [line.split()[0] for line in release.doctor().output.splitlines()] == ["ok"] * 7
+    assert [line.split()[0] for line in release.doctor().output.splitlines()] == ["ok"] * 8
     assert release.get(pods)["items"] == before
 
 
@@ -269,6 +274,39 @@ def test_a_budget_that_only_observes_is_no_fault(patient):
     patient.change(observed, "/metadata/annotations", {"scalegate.io/mode": "observe"})
     patient.change(WEBHOOKS, f"{EVICTIONS}/failurePolicy", "Ignore")
     patient.is_told("warning", "dry run", "only a refusal shows", "once a budget is enforced")
+
+
+def test_a_suspended_namespace(patient):
+    namespace = patient.release.guarded
+    patient.change(
+        f"/api/v1/namespaces/{namespace}", "/metadata/labels", GUARDED | {"scalegate.io/suspended": "true"}
+    )
+    patient.is_told(
+        "fault", "budgets", "/db .* not covered", f"{namespace} scalegate.io/suspended- --overwrite"
+    )
+    assert f"every eviction passes under {namespace}/db" in patient.release.doctor().output
+
+
+@pytest.mark.parametrize(
+    ("annotation", "problem", "fix"),
+    [
+        ({"scalegate.io/mode": "observe"}, "/db, which scalegate only observes", "scalegate.io/mode-"),
+        ({"scalegate.io/guard-deletes": "true"}, "deletes never reach", "eviction.guardDeletes=true"),
+    ],
+)
+def test_a_budget_that_is_not_enforced_as_it_reads(patient, annotation, problem, fix):
+    patient.change(f"{BUDGETS.format(patient.release.guarded)}/db", "/metadata/annotations", annotation)
+    patient.is_told("warning", "in force", problem, fix)
+
+
+def test_a_release_that_only_observes(patient):
+    patient.change(DEPLOYMENT, ARGUMENTS, [*patient.read(DEPLOYMENT, ARGUMENTS), "--observe"])
+    patient.is_told("warning", "in force", "only observes", "eviction.observe=false")
+
+
+def test_a_release_that_fails_open(patient):
+    patient.change(WEBHOOKS, f"{EVICTIONS}/failurePolicy", "Ignore")
+    patient.is_told("warning", "in force", "pass unchecked", "eviction.failurePolicy=Fail")
 
 
 def test_a_check_that_the_user_may_not_make_is_not_passed(patient):

@@ -1,7 +1,6 @@
 """One release from install to uninstall, on a control plane of its own."""
 
 import re
-import shlex
 import threading
 from collections import Counter
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from tests.e2e.chart.workloads import (
     GUARDED,
     database,
     drain,
+    emergency_step,
     fleet_policy,
     fleet_review,
     renew_lease,
@@ -192,9 +192,6 @@ def the_webhooks_can_be_lifted_with_every_replica_down(release, guarded):
     )
     assert cluster.api.delete(f"{pods}/not-ready").is_success, "but only those of Ready pods"
 
-    section = (
-        (ROOT / "docs" / "operations.md").read_text().partition("## Lift the webhooks in an emergency")[2]
-    )
-    cluster.kubectl(*shlex.split(re.search("^kubectl (.*)", section, re.MULTILINE)[1]))
+    cluster.kubectl(*emergency_step("delete"))
     wait_for(lambda: try_evicting(cluster, guarded, "db-b-0").status_code == 201)
     drain(cluster, guarded, "b")

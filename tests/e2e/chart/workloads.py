@@ -1,7 +1,10 @@
 """What a tenant would put in the cluster. No controller runs, so the pods are made by hand."""
 
+import re
+import shlex
 from datetime import UTC, datetime, timedelta
 
+from tests.rig.tools import ROOT
 from tests.rig.zones import Database
 
 GUARDED = {"scalegate.io/guard": "true"}
@@ -25,6 +28,15 @@ def drain(cluster, namespace, zone, **options):
 def try_evicting(cluster, namespace, pod="db-a-0"):
     eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}
     return cluster.api.post(f"/api/v1/namespaces/{namespace}/pods/{pod}/eviction?dryRun=All", json=eviction)
+
+
+def emergency_step(verb, **names):
+    """The arguments of the manual's `kubectl VERB`, with these names in place of its examples."""
+    section = (
+        (ROOT / "docs" / "operations.md").read_text().partition("## Lift the webhooks in an emergency")[2]
+    )
+    command = re.search(f"^kubectl ({verb} .*)", section.replace("\\\n", ""), re.MULTILINE)[1]
+    return [names.get(word, word) for word in shlex.split(command, comments=True)]
 
 
 def renew_lease(cluster, node, seconds_ahead=0):

@@ -7,7 +7,7 @@ from contextlib import aclosing
 import click
 
 from scalegate.cli.connection import CLUSTER_FLAGS
-from scalegate.cli.doctor import certificates, clocks, evictions, registration, rights
+from scalegate.cli.doctor import certificates, clocks, evictions, in_force, registration, rights
 from scalegate.cli.doctor.faults import Fault, warning
 from scalegate.cli.doctor.installation import Installation
 from scalegate.cluster.api import Api
@@ -24,6 +24,7 @@ CHECKS: dict[str, Check] = {
     "rights": rights.rights,
     "clocks": clocks.clocks,
     "other webhooks": evictions.other_webhooks,
+    "in force": in_force.in_force,
     "budgets": evictions.budgets,
     "dry run": evictions.dry_run,
 }
@@ -31,11 +32,9 @@ COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 
 @click.command(params=[*CLUSTER_FLAGS])
-@click.option(
-    "--name", default="scalegate", help="The name of the release's Deployment and webhook configuration."
-)
+@click.option("--name", help="The release's Deployment, where the cluster has several.")
 @click.pass_context
-def doctor(ctx: click.Context, kubeconfig: str | None, context: str | None, name: str) -> None:
+def doctor(ctx: click.Context, kubeconfig: str | None, context: str | None, name: str | None) -> None:
     """Check an installation, and say how to fix each fault.
 
     Exits with 0 when nothing is at fault, 1 when something is, and 2 when it could not run.
@@ -44,7 +43,7 @@ def doctor(ctx: click.Context, kubeconfig: str | None, context: str | None, name
     ctx.exit(1 if any(not fault.only_a_warning for fault in faults) else 0)
 
 
-async def _examine(api: Api, name: str) -> list[Fault]:
+async def _examine(api: Api, name: str | None) -> list[Fault]:
     async with aclosing(api):
         try:
             installation = await Installation.find(api, name)

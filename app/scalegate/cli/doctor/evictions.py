@@ -4,13 +4,11 @@ from collections.abc import AsyncIterator
 
 from scalegate.cli.doctor.faults import Fault, some, warning
 from scalegate.cli.doctor.installation import Installation
-from scalegate.cluster.coverage import covers, eviction_webhooks
+from scalegate.cluster.coverage import GUARD_LABEL, SUSPENDED_LABEL, covers, eviction_webhooks, judges_budgets
 from scalegate.cluster.resources import MUTATING_CONFIGURATIONS, PODS, WEBHOOK_CONFIGURATIONS
 from scalegate.cluster.source import ClusterError
-from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.objects import Json
 
-BUDGET_PATH = "/admission/pod-eviction"
-"""Where rollout-operator, or a second scalegate, takes evictions."""
 NO_SUCH_POD = "scalegate-doctor"
 
 
@@ -25,7 +23,7 @@ async def other_webhooks(installation: Installation) -> AsyncIterator[Fault]:
             if not (shared := sorted(installation.covered & installation.covered_by(webhooks))):
                 continue
             problem = f"{resource.kind} {name} also rules on evictions in {some(shared)}"
-            if not any(_path(webhook).endswith(BUDGET_PATH) for webhook in webhooks):
+            if not any(map(judges_budgets, webhooks)):
                 yield warning(
                     f"{problem}; a pod that it refuses holds up the other zones until its claim expires",
                     "take those namespaces out of it, unless it seldom refuses",
@@ -35,10 +33,6 @@ async def other_webhooks(installation: Installation) -> AsyncIterator[Fault]:
                     f"{problem}, and enforces the same budgets",
                     "remove its eviction webhook, or set eviction.observe until you do",
                 )
-
-
-def _path(webhook: Json) -> str:
-    return dig(webhook, "clientConfig", "service", "path") or dig(webhook, "clientConfig", "url") or ""
 
 
 async def budgets(installation: Installation) -> AsyncIterator[Fault]:
@@ -72,12 +66,11 @@ async def dry_run(installation: Installation) -> AsyncIterator[Fault]:
     refusal = await _try_evicting(installation, pod)
     attempt, port = f"evicting {pod['namespace']}/{pod['name']}", some(installation.flags["port"])
     fix = f"check that the control plane can reach the pods on port {port}, then: {installation.logs}"
-    fails_open = all(each.get("failurePolicy") == "Ignore" for each in installation.eviction_webhooks)
     if "failed calling webhook" in refusal:
         yield Fault(f"{attempt} fails: {refusal}", fix)
     elif witness and f"budget {pod['namespace']}/" not in refusal:
         yield Fault(f"{attempt} got no answer from scalegate; {refusal or 'it passed unchecked'}", fix)
-    elif fails_open and not witness:
+    elif installation.fails_open and not witness:
         yield warning(
             "under failurePolicy Ignore, only a refusal shows that scalegate answered",
             "run doctor again once a budget is enforced",
@@ -117,7 +110,16 @@ async def _try_evicting(installation: Installation, pod: Json) -> str:
 def _how_to_cover(installation: Installation, namespace: str) -> str:
     if namespace in ("kube-system", installation.namespace):
         return f"move its workload out of {namespace}, which is always exempt"
-    labelled = installation.namespaces.get(namespace, {}) | {"scalegate.io/guard": "true"}
-    if any(covers(webhook, labelled) for webhook in installation.eviction_webhooks):
-        return f"kubectl label namespace {namespace} scalegate.io/guard=true"
+    labels, steps = dict(installation.namespaces.get(namespace, {})), []
+
+    def covered() -> bool:
+        return any(covers(webhook, labels) for webhook in installation.eviction_webhooks)
+
+    if labels.pop(SUSPENDED_LABEL, None):
+        steps.append(f"{SUSPENDED_LABEL}-")
+    if not covered():
+        labels[GUARD_LABEL] = "true"
+        steps.append(f"{GUARD_LABEL}=true")
+    if covered():
+        return f"kubectl label namespace {namespace} {' '.join(steps)} --overwrite"
     return f"add {namespace} to eviction.namespaces in the chart's values"

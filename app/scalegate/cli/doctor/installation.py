@@ -1,10 +1,11 @@
 """A release of the chart, as the cluster has it."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
+from scalegate.cli.doctor.faults import some
 from scalegate.cluster.api import Api
+from scalegate.cluster.arguments import Flags, flags_of
 from scalegate.cluster.coverage import covers, eviction_webhooks, labels_of
 from scalegate.cluster.evictions.budgets import survey
 from scalegate.cluster.resources import DEPLOYMENTS, NAMESPACES, SERVICES, WEBHOOK_CONFIGURATIONS, Resource
@@ -12,17 +13,9 @@ from scalegate.cluster.source import ClusterError, list_all
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.status import BudgetStatus
 from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.selectors import Selector
 
-Flags = defaultdict[str, list[str]]
-"""The values of each `--flag=value`, as the chart writes them."""
-
-
-def parse_flags(arguments: list[str]) -> Flags:
-    flags: Flags = defaultdict(list)
-    for argument in arguments:
-        name, _, value = argument.removeprefix("--").partition("=")
-        flags[name].append(value)
-    return flags
+OURS = Selector((("app.kubernetes.io/name", "scalegate"),))
 
 
 @dataclass
@@ -38,14 +31,21 @@ class Installation:
     _budgets: list[BudgetStatus] | None = None
 
     @classmethod
-    async def find(cls, api: Api, name: str) -> "Installation":
-        found = [each async for page in api.pages(DEPLOYMENTS, None, name) for each in page["items"]]
-        if len(found) != 1:
-            raise InputError(
-                f"the cluster has {len(found) or 'no'} Deployments named {name}; "
-                "install the chart, or give --name as `helm get notes` shows it"
-            )
-        namespace = found[0]["metadata"]["namespace"]
+    async def find(cls, api: Api, name: str | None) -> "Installation":
+        """Without a name, the release named scalegate, or else the only one."""
+        wanted = name or "scalegate"
+        found = [each async for page in api.pages(DEPLOYMENTS, None, wanted) for each in page["items"]]
+        if not found:
+            ours = [each async for page in api.pages(DEPLOYMENTS, None, None, OURS) for each in page["items"]]
+            if name or len(ours) != 1:
+                names = some(sorted(each["metadata"]["name"] for each in ours))
+                fix = f"give --name as one of: {names}" if ours else "install the chart"
+                raise InputError(f"the cluster has no Deployments named {wanted}; {fix}")
+            found = ours
+        if len(found) > 1:
+            homes = some([each["metadata"]["namespace"] for each in found])
+            raise InputError(f"the cluster has Deployments named {wanted} in {homes}; remove all but one")
+        name, namespace = found[0]["metadata"]["name"], found[0]["metadata"]["namespace"]
         service = await api.get(SERVICES, namespace, name)
         configuration = await api.get(WEBHOOK_CONFIGURATIONS, None, name) or {}
         namespaces = {each["metadata"]["name"]: labels_of(each) for each in await list_all(api, NAMESPACES)}
@@ -58,7 +58,7 @@ class Installation:
 
     @cached_property
     def flags(self) -> Flags:
-        return parse_flags(self.pod["containers"][0].get("args", []))
+        return flags_of(self.pod["containers"][0])
 
     @property
     def host(self) -> str:
@@ -84,6 +84,10 @@ class Installation:
     @cached_property
     def eviction_webhooks(self) -> list[Json]:
         return eviction_webhooks(self.configuration)
+
+    @property
+    def fails_open(self) -> bool:
+        return all(each.get("failurePolicy") == "Ignore" for each in self.eviction_webhooks)
 
     def covered_by(self, webhooks: list[Json]) -> set[str]:
         return {
