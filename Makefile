@@ -1,6 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8443
 METRICS_PORT ?= 9090
+WORKERS ?= 2
 KUBERNETES ?= 1.34
 export KUBERNETES
 
@@ -21,7 +22,7 @@ run: .venv/.runtime certs/tls.crt
 	  --tls-cert certs/tls.crt --tls-key certs/tls.key
 
 test: lint tools
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

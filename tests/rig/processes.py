@@ -1,19 +1,29 @@
 """Starting, awaiting and ending local processes."""
 
+import fcntl
+import os
 import socket
 import subprocess
+import tempfile
 import time
+from contextlib import suppress
+from pathlib import Path
 
-_given = set()
+PORTS = range(20_000, 32_000)
+"""Below those that the kernel gives to outgoing connections, which could take one before it is used."""
 
 
 def free_port():
-    while True:
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            port = listener.getsockname()[1]
-        if port not in _given:
-            _given.add(port)
-            return port
+    """The next port in a turn that all of this user's test processes share."""
+    with Path(tempfile.gettempdir(), f"scalegate-test-ports-{os.getuid()}").open("a+") as turns:
+        fcntl.flock(turns, fcntl.LOCK_EX)
+        for _ in PORTS:
+            turns.write(".")
+            turns.flush()
+            port = PORTS[turns.tell() % len(PORTS)]
+            with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+                return port
+    raise OSError("no port is free")
 
 
 def wait_for(condition, seconds=60, every=0.05):
