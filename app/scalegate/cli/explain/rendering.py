@@ -1,7 +1,9 @@
 """Executing a PriorityExpander's template in a child process, where time and memory can be capped."""
 
-import multiprocessing
-import resource
+import faulthandler
+import pickle
+import subprocess
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -22,20 +24,39 @@ class RenderError(Exception):
 
 
 def render(template: str, groups: Figures, now: datetime, seconds: float = MAX_SECONDS) -> str:
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        pool.apply(_prepare)
-        try:
-            return pool.apply_async(_execute, (template, groups, now)).get(seconds)
-        except multiprocessing.TimeoutError:
-            raise RenderError(f"the template is still running after {seconds:g}s") from None
+    child = subprocess.run(
+        [sys.executable, "-P", __file__],
+        input=pickle.dumps((template, groups, now, seconds)),
+        capture_output=True,
+    )
+    if b"Timeout (" in child.stderr:
+        raise RenderError(f"the template is still running after {seconds:g}s")
+    if child.returncode:
+        raise RenderError(f"the template's process ended with status {child.returncode}")
+    output, failure = pickle.loads(child.stdout)
+    if failure:
+        raise RenderError(failure)
+    return str(output)
 
 
-def _prepare() -> None:
-    """Import on the child's own time, so that a busy machine does not use up the template's."""
+def _child() -> None:
+    # Imported before the clock starts, so that a busy machine does not use up the template's time.
     import gotpl.funcs.sprig  # noqa: F401
 
-    with suppress(ValueError):  # macOS has no such limit
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
+    template, groups, now, seconds = pickle.load(sys.stdin.buffer)
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError):  # macOS has no such limit
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
+    # This timer also fires in native code, on any system, and when the parent has been killed.
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    try:
+        outcome = _execute(template, groups, now), ""
+    except RenderError as error:
+        outcome = "", str(error)
+    faulthandler.cancel_dump_traceback_later()
+    pickle.dump(outcome, sys.stdout.buffer)
 
 
 def _outside(*_: object) -> NoReturn:
@@ -58,3 +79,7 @@ def _execute(template: str, groups: Figures, now: datetime) -> str:
         raise RenderError(
             f"the template {'needs too much memory' if too_big else f'fails: {error}'}"
         ) from None
+
+
+if __name__ == "__main__":
+    _child()

@@ -1,0 +1,99 @@
+"""The command line as a process: Ctrl-C, closed pipes, and a system that is not Unix."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from tests.rig.processes import free_port, wait_for
+from tests.rig.server import SCALEGATE
+from tests.rig.tools import ROOT
+
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": ROOT}
+SIMULATE = ["simulate", "examples/simulate/steady.yaml", "--trace=examples/simulate/synthetic-day.csv"]
+
+
+def after(preparation):
+    """The command, in a Python that has first run `preparation`."""
+    return [sys.executable, "-c", f"{preparation}\nfrom scalegate.__main__ import run\nrun()"]
+
+
+def kubeconfig(folder, port, **user):
+    config = {
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "c", "user": "c"}}],
+        "clusters": [{"name": "c", "cluster": {"server": f"https://127.0.0.1:{port}"}}],
+        "users": [{"name": "c", "user": user}],
+    }
+    (folder / "config").write_text(json.dumps(config))
+    return f"--kubeconfig={folder / 'config'}"
+
+
+def plugin(script):
+    return {"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script]}
+
+
+@contextmanager
+def then_ctrl_c(*command):
+    """A terminal signals the whole process group. The pipes close only when all of it has gone."""
+
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(command, process_group=0, preexec_fn=as_in_a_terminal, **PIPES) as process:
+        try:
+            yield process
+            os.killpg(process.pid, signal.SIGINT)
+            assert process.communicate(timeout=30) == ("", "")
+            assert process.returncode == -signal.SIGINT, "which a shell shows as 130"
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def test_ctrl_c_in_native_code():
+    endless = "lambda name: print(flush=True) or sum(range(10**15))"
+    with then_ctrl_c(*after(f"import scalegate.cli.main as cli; cli.main = {endless}")) as process:
+        process.stdout.readline()
+
+
+def test_ctrl_c_on_a_connection_that_hangs(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(60)
+        with then_ctrl_c(*SCALEGATE, "status", kubeconfig(tmp_path, silent.getsockname()[1])):
+            held, _ = silent.accept()
+        held.close()
+
+
+def test_ctrl_c_in_an_exec_plugin(tmp_path):
+    flag = kubeconfig(tmp_path, free_port(), exec=plugin("echo Log in >&2; exec sleep 600"))
+    with then_ctrl_c(*SCALEGATE, "doctor", flag) as process:
+        assert process.stderr.readline() == "Log in\n"
+
+
+def expander(folder, template):
+    source = (ROOT / "examples" / "priorityexpander" / "good.yaml").read_text()
+    (folder / "expander.yaml").write_text(source.replace("{{", template + "{{", 1))
+    return [folder / "expander.yaml", "--autoscaler-status=examples/scheduler/cluster-autoscaler-status.yaml"]
+
+
+def test_ctrl_c_while_a_child_renders_a_template(tmp_path):
+    with then_ctrl_c(
+        *SCALEGATE, "explain", *expander(tmp_path, "{{ range 99999999999 }}{{ end }}")
+    ) as process:
+        wait_for(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text)
+
+
+@pytest.mark.parametrize(
+    "words", [["--version"], ["check", "--help"], ["check", "examples/zpdb/bad.yaml"], SIMULATE]
+)
+def test_a_closed_pipe_ends_a_command_in_silence(words):
+    with subprocess.Popen([*SCALEGATE, *words], **PIPES) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", 141)
