@@ -8,6 +8,7 @@ COPY pyproject.toml README.md LICENSE ./
 COPY crds crds
 COPY app app
 RUN /opt/scalegate/bin/pip install --no-deps .
+RUN /opt/scalegate/bin/pip uninstall --yes pip setuptools
 
 FROM python:3.11-slim
 COPY --from=build /opt/scalegate /opt/scalegate

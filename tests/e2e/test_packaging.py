@@ -12,12 +12,11 @@ import pytest
 
 from tests.e2e.chart.workloads import fleet_policy, fleet_review
 from tests.rig.server import SCALEGATE, Server
-from tests.rig.tools import ROOT
+from tests.rig.tools import ROOT, tool
 from tests.rig.zones import LABELS, db_budget
 
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-    "PIP_NO_COMPILE": "0",  # pip reads this as "compile=0"
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
 }
 INSTRUCTIONS = [
@@ -113,24 +112,47 @@ def assert_all_three_doors_answer(environment, folder):
         assert server.http.post("/fleet/arena", json=fleet_review("demo")).json()["response"]["replicas"] == 9
 
 
+def pip(environment, *words):
+    """The image has no pip of its own."""
+    return run(sys.executable, "-m", "pip", "--python", environment / "bin" / "python", *words)
+
+
 def reinstall(environment, requirement):
     """The image's pinned dependencies stay, which saves fetching them again."""
-    run(environment / "bin" / "pip", "uninstall", "--yes", "scalegate")
-    assert "Successfully installed scalegate-" in run(environment / "bin" / "pip", "install", requirement)
+    pip(environment, "uninstall", "--yes", "scalegate")
+    assert "Successfully installed scalegate-" in pip(environment, "install", requirement)
 
 
-def test_the_dockerfiles_steps_give_a_server_that_is_not_root(image, tmp_path):
+def test_the_dockerfiles_steps_give_a_small_server_that_is_not_root(image, tmp_path):
     assert int(dict(INSTRUCTIONS)["USER"].partition(":")[0]) > 0
-    run(image / "bin" / "pip", "check")
+    pip(image, "check")
+    assert sum(file.lstat().st_size for file in image.rglob("*")) < 220_000_000
+    assert list(image.glob("lib/*/site-packages/scalegate/cli/__pycache__/main.*.pyc")), (
+        "it would start slowly"
+    )
     assert_all_three_doors_answer(image, tmp_path)
 
 
+def test_kubectl_finds_the_plugin_which_goes_by_that_name(image):
+    def kubectl(*words):
+        environment = ENVIRONMENT | {"PATH": str(image / "bin")}
+        return subprocess.run([tool("kubectl"), *words], env=environment, capture_output=True, text=True)
+
+    assert kubectl("scalegate", "check", "--help").stdout.startswith(
+        "Usage: kubectl scalegate check [OPTIONS]"
+    )
+    refused = kubectl("scalegate", "check", ROOT / "examples" / "zpdb" / "bad.yaml")
+    assert (refused.returncode, "zpdb/" in refused.stdout) == (1, True)
+
+
 def test_a_wheel(clone, image, tmp_path):
-    run(image / "bin" / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, clone)
+    pip(image, "wheel", "--no-deps", "--wheel-dir", tmp_path, clone)
     reinstall(image, *tmp_path.glob("*.whl"))
     assert_all_three_doors_answer(image, tmp_path)
 
 
-def test_pip_install_from_a_git_url(clone, image, tmp_path):
+def test_pip_install_from_a_git_url_where_git_makes_no_symbolic_links(clone, image, tmp_path, monkeypatch):
+    """That is how git works on Windows."""
+    monkeypatch.setitem(ENVIRONMENT, "GIT_CONFIG_PARAMETERS", "'core.symlinks=false'")
     reinstall(image, f"git+{clone.as_uri()}")
     assert_all_three_doors_answer(image, tmp_path)

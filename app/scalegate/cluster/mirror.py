@@ -90,7 +90,7 @@ class Mirror(Generic[T]):
                 if error.status != 410 and str(error) != str(self.error):
                     log.warning("cannot watch %s: %s", self.resource.path(self.namespace), error)
                 self.error, failures = error, min(failures + 1, 6)
-                await asyncio.sleep(0.05 * 2**failures * random.uniform(0.5, 1))
+                await asyncio.sleep(error.retry_after + 0.05 * 2**failures * random.uniform(0.5, 1))
             except Exception as error:
                 # One tenant's odd object must not end the server. The copy goes stale, which refuses.
                 log.exception("cannot read %s", self.resource.path(self.namespace))

@@ -13,9 +13,9 @@ EVERYTHING = Selector()
 class ClusterError(Exception):
     """A call failed. `status` is the HTTP status, or 0 when no answer came and the outcome is unknown."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.retry_after = status, retry_after
 
 
 class Source(Protocol):

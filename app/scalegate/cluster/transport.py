@@ -1,22 +1,38 @@
 """HTTP to the API server: connections, TLS, the proxy, headers, and every failure as a `ClusterError`."""
 
+import asyncio
+import math
+import time
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
+from contextvars import Context, ContextVar, copy_context
 
 import aiohttp
 import orjson
 from yarl import URL
 
-from scalegate.cluster.credentials import Credentials
+from scalegate.cluster.credentials import Credentials, Identity
+from scalegate.cluster.socks import SocksConnector
 from scalegate.cluster.source import ClusterError
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.text import shorten
 
 CALL_SECONDS = 10
 IDLE_SECONDS = 60
+LONGEST_RETRY_AFTER = 60
+_TIME_TO_ANSWER = 0.5
 
 Params = Mapping[str, str]
+
+_retry_until = ContextVar("retry_until", default=math.inf)
+
+
+def retrying_until(deadline: float) -> Context:
+    """The context for a task that owes an answer by this `time.time`. No call is repeated past it."""
+    context = copy_context()
+    context.run(_retry_until.set, deadline)
+    return context
 
 
 class Transport:
@@ -38,9 +54,19 @@ class Transport:
         content_type: str = "application/json",
         seconds: float = CALL_SECONDS,
     ) -> Json:
-        async with self._response(method, path, params, seconds, body, content_type) as response:
-            answer: Json = orjson.loads(await response.read())
-        return answer
+        """It obeys `Retry-After` where that fits in `seconds`. Otherwise the error carries it."""
+        end = time.monotonic() + seconds
+        while True:
+            try:
+                async with self._response(method, path, params, seconds, body, content_type) as response:
+                    answer: Json = orjson.loads(await response.read())
+                return answer
+            except ClusterError as error:
+                seconds = end - time.monotonic() - error.retry_after
+                spare = min(seconds, _retry_until.get() - time.time() - error.retry_after)
+                if spare < _TIME_TO_ANSWER or not _may_repeat(method, error):
+                    raise
+                await asyncio.sleep(error.retry_after)
 
     async def stream(self, path: str, params: Params, seconds: float) -> AsyncGenerator[Json, None]:
         """An object for each line. It raises unless the server ends the stream properly within `seconds`."""
@@ -67,20 +93,26 @@ class Transport:
         body: Json | None = None,
         content_type: str = "",
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        headers = self._authorization() | ({} if body is None else {"Content-Type": content_type})
+        credentials, started = self._credentials, time.monotonic()
+        identity = await self._identity(seconds)
+        seconds = max(seconds - (time.monotonic() - started), 0.001)  # to aiohttp, 0 is no limit
+        headers = credentials.headers(identity) + [("Content-Type", content_type)] * (body is not None)
         session = self._session = self._session or self._new_session()
         self._requests[session] += 1
         try:
             with self._reaching():
                 async with session.request(
                     method,
-                    URL(self._credentials.server.rstrip("/") + path, encoded=True).with_query(params),
+                    URL(str(credentials.server).rstrip("/") + path, encoded=True).with_query(params),
                     headers=headers,
                     data=None if body is None else orjson.dumps(body),
-                    server_hostname=self._credentials.server_name,
+                    ssl=identity.tls,
+                    server_hostname=credentials.server_name,
                     allow_redirects=False,
                     timeout=aiohttp.ClientTimeout(total=seconds, ceil_threshold=seconds + 1),
                 ) as response:
+                    if response.status == 401:
+                        credentials.reject(identity)
                     if response.status >= 300:
                         raise _refusal(response, await response.read())
                     yield response
@@ -97,24 +129,26 @@ class Transport:
 
         tracing = aiohttp.TraceConfig()
         tracing.on_connection_create_end.append(count)
+        proxy, limit = self._credentials.proxy, self._connections
+        connector: aiohttp.BaseConnector
+        if proxy and proxy.scheme.startswith("socks"):
+            connector, proxy = SocksConnector(proxy, limit=limit, keepalive_timeout=IDLE_SECONDS), None
+        else:
+            connector = aiohttp.TCPConnector(limit=limit, keepalive_timeout=IDLE_SECONDS)
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                ssl=self._credentials.tls, limit=self._connections, keepalive_timeout=IDLE_SECONDS
-            ),
-            proxy=self._credentials.proxy,
+            connector=connector,
+            proxy=proxy,
             headers={"User-Agent": "scalegate", "Accept": "application/json", "Accept-Encoding": "identity"},
             cookie_jar=aiohttp.DummyCookieJar(),  # a load balancer's cookie would tie us to a bad server
             trace_configs=[tracing],
         )
 
-    def _authorization(self) -> dict[str, str]:
+    async def _identity(self, seconds: float) -> Identity:
         try:
-            authorization = self._credentials.authorization()
-        except Exception as error:  # a token file in mid-rotation, or a failing credential plugin
-            raise ClusterError(401, f"cannot renew the credentials: {error}") from None
-        if authorization and (not authorization.isprintable() or authorization.endswith(" ")):
-            raise ClusterError(401, "the token is empty, or has characters that no header can hold")
-        return {"Authorization": authorization} if authorization else {}
+            async with asyncio.timeout(seconds):
+                return await self._credentials.identity()
+        except TimeoutError:
+            raise ClusterError(401, "the credentials are still being renewed") from None
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -122,7 +156,16 @@ class Transport:
             yield
         except (aiohttp.ClientError, OSError, orjson.JSONDecodeError) as error:
             cause = "timed out" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
-            raise ClusterError(0, f"no answer from {self._credentials.server}: {cause}") from None
+            if isinstance(error, aiohttp.ClientResponseError):  # its text holds the proxy's password
+                cause = f"{error.status} {error.message}"
+            proxy = self._credentials.proxy
+            way = f" through the proxy {proxy.origin()}" if proxy else ""
+            raise ClusterError(0, f"no answer from {self._credentials.server}{way}: {cause}") from None
+
+
+def _may_repeat(method: str, error: ClusterError) -> bool:
+    """Only a 429 shows that a write was not made. A 504 comes from a server that lags, which is best left."""
+    return error.retry_after > 0 and (error.status == 429 or (method == "GET" and error.status != 504))
 
 
 def _refusal(response: aiohttp.ClientResponse, body: bytes) -> ClusterError:
@@ -130,4 +173,7 @@ def _refusal(response: aiohttp.ClientResponse, body: bytes) -> ClusterError:
         message = dig(orjson.loads(body), "message")
     except orjson.JSONDecodeError:
         message = None
-    return ClusterError(response.status, shorten(str(message or response.reason), 1000))
+    asked, wait = response.headers.get("Retry-After", ""), 0.0
+    if asked.isdecimal() and (response.status == 429 or response.status >= 500):
+        wait = min(max(float(asked), 0.1), LONGEST_RETRY_AFTER)  # "at once" must not become a busy loop
+    return ClusterError(response.status, shorten(str(message or response.reason), 1000), wait)

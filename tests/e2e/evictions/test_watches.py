@@ -7,7 +7,6 @@ from time import monotonic
 
 import pytest
 from aiohttp import ClientResponse
-from kubernetes.config import incluster_config
 
 from scalegate.cluster import api
 from scalegate.cluster.credentials import load_credentials
@@ -153,8 +152,9 @@ async def test_a_pods_own_token_is_read_afresh_and_never_quoted(cluster, namespa
     token = tmp_path / "token"
     token.write_text("expired")
     (tmp_path / "namespace").write_text(namespace)
-    monkeypatch.setattr(incluster_config, "SERVICE_TOKEN_FILENAME", str(token))
-    monkeypatch.setattr(incluster_config, "SERVICE_CERT_FILENAME", str(cluster.certs / "ca.crt"))
+    (tmp_path / "ca.crt").symlink_to(cluster.certs / "ca.crt")
+    monkeypatch.setattr("scalegate.cluster.credentials.SERVICE_ACCOUNT", tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(cluster.port))
     monkeypatch.delenv("KUBECONFIG", raising=False)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.cluster.evictions.guard import Guard
+from scalegate.cluster.transport import retrying_until
 from scalegate.decisions.eviction.exemptions import exemption, without_state
 from scalegate.decisions.eviction.pins import pin_for
 from scalegate.decisions.eviction.verdict import Eviction, Verdict, try_again
@@ -48,7 +49,7 @@ class Admitter:
 
     async def _claim(self, guard: Guard, eviction: Eviction, deadline: float) -> Verdict:
         # The protocol is never cancelled: past the deadline it goes on alone, to put its claim back.
-        task = asyncio.create_task(guard.claims.admit(eviction, deadline))
+        task = asyncio.create_task(guard.claims.admit(eviction, deadline), context=retrying_until(deadline))
         self._claiming.add(task)
         task.add_done_callback(self._claiming.discard)
         await asyncio.wait([task], timeout=deadline - time.time())
