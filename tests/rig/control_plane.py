@@ -91,17 +91,16 @@ class ControlPlane:
         self.apiserver.kill()
         self.start_apiserver()
 
-    def start_controllers(self, *names):
-        """Returns the kube-controller-manager process. It ends with the control plane at the latest."""
-        manager = self._process(
-            "kube-controller-manager",
-            f"--kubeconfig={self.kubeconfig}",
-            f"--controllers={','.join(names)}",
-            "--leader-elect=false",
-            "--secure-port=0",
+    def start_controllers(self, *names, flags=()):
+        return self.start_component("kube-controller-manager", f"--controllers={','.join(names)}", *flags)
+
+    def start_component(self, name, *flags):
+        """Returns the process. It ends with the control plane at the latest."""
+        component = self._process(
+            name, f"--kubeconfig={self.kubeconfig}", "--leader-elect=false", "--secure-port=0", *flags
         )
-        self._managers.append(manager)
-        return manager.start()
+        self._managers.append(component)
+        return component.start()
 
     def write_kubeconfig(self, name, token=None, url=None, token_file=None):
         user = {"tokenFile": str(token_file)} if token_file else {"token": token or self.token}
