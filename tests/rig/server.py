@@ -15,6 +15,7 @@ from tests.rig.processes import Process, free_port
 
 SCALEGATE = [sys.executable, "-m", "scalegate"]
 CONFIGURATIONS = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
+MUTATING_CONFIGURATIONS = CONFIGURATIONS.replace("validating", "mutating")
 
 
 class Server(Process):
@@ -70,9 +71,9 @@ class Server(Process):
 
 
 @contextmanager
-def registered(cluster, url, rules, namespace, **fields):
+def registered(cluster, url, rules, namespace, *, path=CONFIGURATIONS, name=None, **fields):
     """Sends matching requests in one namespace to `url`. It takes a moment to apply: poll for its effect."""
-    name = f"{uuid.uuid4().hex[:8]}.scalegate.io"
+    name = name or f"{uuid.uuid4().hex[:8]}.scalegate.io"
     bundle = base64.b64encode((cluster.certs / "ca.crt").read_bytes()).decode()
     webhook = {
         "name": name,
@@ -84,8 +85,8 @@ def registered(cluster, url, rules, namespace, **fields):
         "failurePolicy": "Fail",
         **fields,
     }
-    cluster.create(CONFIGURATIONS, {"metadata": {"name": name}, "webhooks": [webhook]})
+    cluster.create(path, {"metadata": {"name": name}, "webhooks": [webhook]})
     try:
         yield name
     finally:
-        cluster.api.delete(f"{CONFIGURATIONS}/{name}")
+        cluster.api.delete(f"{path}/{name}")

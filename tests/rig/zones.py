@@ -67,12 +67,20 @@ class Database:
         self.cluster.create(self.budgets_path, db_budget(annotations=annotations, **spec))
         return self
 
+    def _owned(self, zone):
+        owner = self._zones[zone]["metadata"]
+        reference = {"apiVersion": "apps/v1", "kind": "StatefulSet", "controller": True}
+        return {"ownerReferences": [reference | {"name": owner["name"], "uid": owner["uid"]}]}
+
+    def restore_zone(self, zone, adopting):
+        self._zones[zone] = self.cluster.create(self.zones_path, self._statefulset(zone))
+        for name in adopting:
+            self.cluster.patch(self.path(name), {"metadata": self._owned(zone)}).raise_for_status()
+
     def add_pod(self, name):
         zone = name.partition("-")[0]
-        template, owner = self._zones[zone]["spec"]["template"], self._zones[zone]["metadata"]
-        reference = {"apiVersion": "apps/v1", "kind": "StatefulSet", "controller": True}
-        reference |= {"name": owner["name"], "uid": owner["uid"]}
-        metadata = template["metadata"] | {"name": f"db-{name}", "ownerReferences": [reference]}
+        template = self._zones[zone]["spec"]["template"]
+        metadata = template["metadata"] | {"name": f"db-{name}"} | self._owned(zone)
         spec = template["spec"] | {"nodeName": self.node(zone)}
         self.cluster.create(self.pods_path, {"metadata": metadata, "spec": spec})
         self.set_ready(name, True)

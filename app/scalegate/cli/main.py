@@ -13,6 +13,7 @@ from scalegate.decisions.errors import InputError
 from scalegate.decisions.text import printable
 
 COMMANDS = {
+    "allow": "scalegate.cli.allow:allow",
     "check": "scalegate.cli.check.command:check",
     "doctor": "scalegate.cli.doctor.command:doctor",
     "explain": "scalegate.cli.explain.command:explain",

@@ -2,14 +2,18 @@
 
 import asyncio
 import json
+import math
 import sys
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import click
 
+from scalegate.cli.in_force import caveat, is_enforced
 from scalegate.cli.view import FLAGS, View
+from scalegate.cluster.enforcement import Enforcement, State
 from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.decisions.eviction.arithmetic import NAMED
 from scalegate.decisions.eviction.status import BudgetStatus
@@ -18,7 +22,9 @@ from scalegate.decisions.tables import columns
 from scalegate.decisions.text import printable
 
 HEADER = ("NAMESPACE", "BUDGET", "MODE", "ZONE", "READY", "UNAVAILABLE", "CLAIMED", "MAY GO")
-REFRESH_SECONDS = 0.5
+REFRESH_SECONDS, IN_FORCE_SECONDS = 0.5, 10
+
+InForce = Mapping[str, Enforcement]
 
 
 @click.command(params=[*FLAGS])
@@ -35,9 +41,12 @@ async def _show(view: View, all_namespaces: bool, output: str, watch: bool) -> N
         namespace = None if all_namespaces else view.namespace_in(source)
         budgets = await view.budgets(source, namespace)
         following = asyncio.create_task(budgets.run()) if watch else None
-        shown = None
+        shown, asked, asked_about = None, -math.inf, set[str]()
         while True:
-            if (text := _report(budgets, namespace, output, watch)) != shown:
+            if time.monotonic() > asked + IN_FORCE_SECONDS or budgets.guards.keys() - asked_about:
+                asked, asked_about = time.monotonic(), set(budgets.guards)
+                in_force = await view.in_force(source, budgets)
+            if (text := _report(budgets, in_force, namespace, output, watch)) != shown:
                 if watch and output == "table" and sys.stdout.isatty():
                     click.clear()
                 elif shown and output == "table":
@@ -49,13 +58,16 @@ async def _show(view: View, all_namespaces: bool, output: str, watch: bool) -> N
                 following.result()  # it ends only by raising
 
 
-def _report(budgets: Budgets, namespace: str | None, output: str, watch: bool) -> str:
+def _report(budgets: Budgets, in_force: InForce, namespace: str | None, output: str, watch: bool) -> str:
     statuses = budgets.statuses()
     stale = any(mirror.synced and (mirror.error or not mirror.fresh) for mirror in budgets.mirrors())
     if output == "json":
-        report = {"budgets": [_json(status) for status in statuses], "stale": stale}
+        report = {
+            "budgets": [_json(status, in_force.get(status.namespace)) for status in statuses],
+            "stale": stale,
+        }
         return json.dumps(report, indent=None if watch else 2)
-    lines = [*_table(statuses), *_notes(statuses)] if statuses else [_nothing(namespace)]
+    lines = [*_table(statuses, in_force), *_notes(statuses, in_force)] if statuses else [_nothing(namespace)]
     lines += ["The cluster does not answer, so this may be out of date."] if stale else []
     return "\n".join(map(printable, lines))
 
@@ -64,14 +76,24 @@ def _nothing(namespace: str | None) -> str:
     return f"No budgets in namespace {namespace}; -A shows all namespaces." if namespace else "No budgets."
 
 
-def _json(status: BudgetStatus) -> Json:
-    return {name: value for name, value in asdict(status).items() if name != "sample_pod"}
+def _state(status: BudgetStatus, in_force: Enforcement | None) -> State:
+    if status.observe and (in_force is None or in_force.state is not State.NOT_COVERED):
+        return State.OBSERVED
+    return in_force.state if in_force else State.UNKNOWN
 
 
-def _table(statuses: Sequence[BudgetStatus]) -> Iterator[str]:
+def _json(status: BudgetStatus, in_force: Enforcement | None) -> Json:
+    fields = {name: value for name, value in asdict(status).items() if name != "sample_pod"}
+    state = _state(status, in_force)
+    return fields | {"observe": status.observe or state is State.OBSERVED, "enforcement": state.value}
+
+
+def _table(statuses: Sequence[BudgetStatus], in_force: InForce) -> Iterator[str]:
     rows: list[tuple[str, ...]] = [HEADER]
     for status in statuses:
-        budget = (status.namespace, status.name, status.mode + (" (observe)" if status.observe else ""))
+        state = _state(status, in_force.get(status.namespace))
+        remark = {State.OBSERVED: " (observe)", State.NOT_COVERED: " (not covered)"}.get(state, "")
+        budget = (status.namespace, status.name, status.mode + remark)
         rows += [
             (*budget, z.name, f"{z.ready}/{z.replicas}", str(z.unavailable), str(z.claimed), str(z.allowed))
             for z in status.zones
@@ -79,12 +101,17 @@ def _table(statuses: Sequence[BudgetStatus]) -> Iterator[str]:
     return columns(rows, gap=3, longest=sys.maxsize)
 
 
-def _notes(statuses: Sequence[BudgetStatus]) -> Iterator[str]:
+def _notes(statuses: Sequence[BudgetStatus], in_force: InForce) -> Iterator[str]:
     for status in statuses:
         budget = f"{status.namespace}/{status.name}"
+        enforced = not status.observe and is_enforced(in_force.get(status.namespace))
+        refuses, waits = ("refuses", "waits") if enforced else ("would refuse", "would wait")
         if status.fault:
-            yield f"{budget} refuses every eviction: {status.fault}"
+            yield f"{budget} {refuses} every eviction: {status.fault}"
         elif status.strays:
-            yield f"{budget} waits for pods that have no {status.mode}: {', '.join(status.strays[:NAMED])}"
+            yield f"{budget} {waits} for pods that have no {status.mode}: {', '.join(status.strays[:NAMED])}"
         if status.never:
             yield f"{budget} can never be met: {status.never}"
+        yield from (f"{budget}: {line}" for line in (*status.stuck, *status.warnings))
+    for namespace in dict.fromkeys(status.namespace for status in statuses):
+        yield from caveat(namespace, in_force.get(namespace))

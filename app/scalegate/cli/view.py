@@ -1,14 +1,17 @@
 """The look at a cluster that `status` and `explain` share."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 
 import click
+from click.core import ParameterSource
 
 from scalegate.cli import connection
 from scalegate.cli.timers import TIMER_FLAGS
 from scalegate.cluster.api import Api
+from scalegate.cluster.enforcement import Enforcement, State, read_enforcement
 from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.cluster.source import ClusterError, Source
 from scalegate.decisions.errors import InputError
@@ -47,3 +50,24 @@ class View:
         budgets = Budgets(source, timers, namespace=namespace)
         await budgets.load()
         return budgets
+
+    async def in_force(self, source: Source, budgets: Budgets) -> dict[str, Enforcement]:
+        """What applies to each guarded namespace. The servers' timers replace those that were not given
+        here."""
+        found = await read_enforcement(source, list(budgets.guards))
+        for namespace in found.keys() & budgets.guards.keys():
+            timers = Timers(
+                expiry=_given("claim_seconds", self.claim_seconds, found[namespace].claim_seconds),
+                settle=_given("settle_seconds", self.settle_seconds, found[namespace].settle_seconds),
+            )
+            if timers != (ledger := budgets.guards[namespace].ledger).timers:
+                ledger.put_timers(timers, time.time())
+        # Few snapshots hold webhook configurations, and one that does not is read as if enforced.
+        return {
+            name: each for name, each in found.items() if not self.snapshot or each.state is not State.UNKNOWN
+        }
+
+
+def _given(flag: str, value: int, servers: int | None) -> int:
+    unset = click.get_current_context().get_parameter_source(flag) is ParameterSource.DEFAULT
+    return servers if unset and servers is not None else value

@@ -6,8 +6,8 @@ from threading import Barrier
 
 import pytest
 
-from tests.e2e.evictions.answers import allowed, refusal
-from tests.rig.drains import ROUTE, guarded
+from tests.e2e.evictions.answers import allowed, ask, refusal
+from tests.rig.drains import guarded
 from tests.rig.network import ApiProxy
 from tests.rig.processes import wait_for
 from tests.rig.server import Server
@@ -23,13 +23,6 @@ def at_once(action, items):
 
     with ThreadPoolExecutor(len(items)) as threads:
         return list(threads.map(act, items))
-
-
-def ask(server, db, name):
-    """Asks as the API server would, and leaves the pod alone: an allowed eviction that has yet to land."""
-    request = {"uid": "1", "namespace": db.namespace, "name": f"db-{name}", "subResource": "eviction"}
-    review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}
-    return server.http.post(f"{ROUTE}?timeout=30s", json=review).json()["response"]["allowed"]
 
 
 def test_of_30_simultaneous_evictions_over_two_servers_exactly_one_passes(zones, replicas):

@@ -72,6 +72,16 @@ def test_a_frozen_budget_stops_drains_but_not_rollouts(zones, replicas):
     assert not allowed(db.delete("b-0"))
 
 
+def test_under_a_frozen_budget_a_rollout_keeps_its_own_pace(cluster, zones, replicas):
+    db = zones(a=3, b=1)
+    pace = {"metadata": {"annotations": {"rollout-max-unavailable": "2"}}}
+    cluster.patch(f"{db.zones_path}/db-a", pace).raise_for_status()
+    db.with_budget(GUARD, maxUnavailable=0).seen_by(*replicas)
+    assert allowed(db.delete("a-2"))
+    assert allowed(db.delete("a-1"))
+    assert "db-a is at its limit of 2 unavailable" in refusal(db.delete("a-0"))
+
+
 def test_rolling_updates_of_three_zones_at_once_take_turns(controlled):
     with Site(controlled, "--settle-seconds=0", pods=1, annotations=GUARD, startup=0.2) as site:
         controlled.kubectl("set", "image", "statefulsets", "--all", "db=db:2", "-n", site.database.namespace)

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.e2e.evictions.answers import allowed, refusal
-from tests.rig.processes import Process
+from tests.e2e.evictions.answers import allowed, ask, refusal
+from tests.rig.processes import Process, wait_for
 from tests.rig.server import SCALEGATE
 
 
@@ -78,3 +78,54 @@ def test_explain_gives_the_reason_that_a_drain_would_get_and_writes_nothing(db, 
         assert blocked.returncode == 1
         assert f"why: {why}(db-a-0 terminating)" in blocked.stdout
         assert f"to unblock it: {remedy}" in blocked.stdout
+
+
+def described(db, kind, name):
+    return db.cluster.kubectl("describe", kind, name, "-n", db.namespace).stdout.partition("Events:")[2]
+
+
+def events(db):
+    return db.cluster.api.get(f"/api/v1/namespaces/{db.namespace}/events").json()["items"]
+
+
+def test_many_refusals_leave_one_event_on_the_pod_and_one_on_the_budget(db, replicas):
+    db.set_ready("a-0", False)
+    db.seen_by(*replicas, unavailable=1)
+    refusal(db.evict("b-1", dry_run=True))
+    for server in replicas * 25:
+        assert not ask(server, db, "b-0")
+    wait_for(lambda: [event["count"] > 1 for event in events(db)] == [True, True])
+    for kind, name in (("pod", "db-b-0"), ("zpdb", "db")):
+        assert "EvictionRefused" in (text := described(db, kind, name))
+        assert "cannot evict db-b-0 while db-a is disrupted" in text
+    counted = [
+        s.metric("scalegate_eviction_refusals_total", namespace=db.namespace, budget="db") for s in replicas
+    ]
+    assert counted == [25, 25]
+
+
+def test_one_pod_can_be_let_go_under_guarded_deletes_and_that_is_recorded(zones, replicas):
+    db = zones(a=2, b=2).with_budget({"scalegate.io/guard-deletes": "true"})
+    db.set_ready("a-0", False)
+    db.seen_by(*replicas, unavailable=1)
+
+    def allow(name, *flags):
+        words = [
+            *SCALEGATE,
+            "allow",
+            f"pod/db-{name}",
+            "-n",
+            db.namespace,
+            f"--kubeconfig={db.cluster.kubeconfig}",
+        ]
+        return subprocess.run([*words, *flags], capture_output=True, text=True, timeout=60)
+
+    assert "may go until" in allow("b-1").stdout
+    assert "under its budgets again" in allow("b-1", "--for=0").stdout
+    assert (allow("b-0").returncode, allow("b-9").returncode) == (0, 2)
+    assert not allowed(db.delete("b-1"))
+    assert allowed(db.delete("b-0", user="alice"))
+    for kind, name in (("pod", "db-b-0"), ("zpdb", "db")):
+        wait_for(
+            lambda kind=kind, name=name: "alice was allowed to delete db-b-0" in described(db, kind, name)
+        )

@@ -10,17 +10,17 @@ import scalegate
 from scalegate.cli.main import main
 from scalegate.manifests.snapshots import read_snapshot
 from tests.rig.tools import ROOT
-from tests.unit.eviction.scenario import NOW, PARTITIONS, Scenario, native, pod, zones
+from tests.unit.eviction.scenario import NOW, PARTITIONS, Scenario, native, pod, thing, zones
 
 MOMENT = datetime.fromtimestamp(NOW, UTC)
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
-    def run(scenario, *words):
+    def run(scenario, *words, timers=("--settle-seconds=0",)):
         path = tmp_path / "snapshot.json"
         path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": scenario.objects}))
-        monkeypatch.setattr(sys, "argv", ["scalegate", *words, f"--snapshot={path}", "--settle-seconds=0"])
+        monkeypatch.setattr(sys, "argv", ["scalegate", *words, f"--snapshot={path}", *timers])
         with pytest.raises(SystemExit) as end:
             main()
         return end.value.code or 0, "".join(capsys.readouterr())
@@ -76,7 +76,71 @@ def test_explain_a_node_whose_pods_must_take_turns(run):
     status, text = run(zones(a=2, b=2), "explain", "node/node-a")
     assert status == 0
     assert "must go in turn" in text
-    assert "a-1 can go once the replacement of a-0 has settled" in text
+    assert "a-1 can go once the replacement of a-0 is available" in text
+
+
+def web(*names, kind="ReplicaSet"):
+    owner = [{"kind": kind, "name": "web", "controller": True}]
+    return Scenario().plus(*(pod(name, ownerReferences=owner) for name in names))
+
+
+@pytest.mark.parametrize("subject", ["pod/a-x", "node/node-a"])
+def test_an_ordinary_budget_blocks_even_where_there_is_no_zone_budget(run, subject):
+    status, text = run(web("a-x").plus(native()), "explain", subject)
+    assert (status, "the PodDisruptionBudget pdb allows no disruption" in text) == (1, True)
+    status, text = run(web("a-x").plus(native(disruptionsAllowed=1)), "explain", subject)
+    assert (status, "can go now: its PodDisruptionBudget has room" in text) == (0, True)
+
+
+@pytest.mark.parametrize("group", [web("a-0", "a-1", "a-2"), zones(a=3, b=1).budget(maxUnavailable=3)])
+def test_three_pods_that_share_one_disruption_take_turns(run, group):
+    text = run(group.plus(native(disruptionsAllowed=1)), "explain", "node/node-a")[1]
+    assert text.startswith("node node-a cannot be drained at once")
+    assert "a-2 can go once the replacement of a-0 is available" in text
+    assert "can be drained now" in run(group.plus(native(disruptionsAllowed=3)), "explain", "node/node-a")[1]
+
+
+def test_a_daemonsets_pod_is_not_drained(run):
+    assert run(web("a-x", kind="DaemonSet").plus(native()), "explain", "node/node-a")[0] == 0
+
+
+def installed(mode="enforce", covering="prod", settle="0"):
+    webhook = {
+        "name": "evictions.scalegate.io",
+        "clientConfig": {"url": "https://gate.example/admission/pod-eviction"},
+        "rules": [{"operations": ["CREATE"], "apiGroups": [""], "resources": ["pods/eviction"]}],
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": covering}},
+    }
+    notes = {"scalegate.io/mode": mode, "scalegate.io/settle-seconds": settle}
+    kind = "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"
+    return thing(*kind, "scalegate", namespace=None, annotations=notes) | {"webhooks": [webhook]}
+
+
+@pytest.mark.parametrize(
+    ("installation", "state", "cause"),
+    [
+        (installed(mode="observe"), "observed", "scalegate is set to observe"),
+        (installed(covering="other"), "not covered", "no webhook sends the evictions of prod"),
+    ],
+)
+def test_a_budget_that_is_not_in_force_raises_no_alarm(run, installation, state, cause):
+    group = zones(a=1, b=1).not_ready("b-0").plus(installation)
+    for words in (["explain", "pod/a-0"], ["explain", "node/node-a"], ["status"]):
+        status, text = run(group, *words)
+        assert (status, f"The zone budgets in prod refuse nothing, because {cause}" in text) == (0, True)
+        assert words == ["status"] or "if enforced: budget prod/db: cannot evict a-0" in text
+    assert json.loads(run(group, "status", "-o", "json")[1])["budgets"][0]["enforcement"] == state
+    assert "would refuse every eviction" in run(zones(a=1).plus(installation), "status")[1]
+    assert run(group.plus(native()), "explain", "pod/a-0")[0] == 1
+    assert run(zones(a=1, b=1).not_ready("b-0").plus(installed()), "explain", "pod/a-0")[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("settle", "flags", "status"), [("0", [], 0), ("40", [], 1), ("40", ["--settle-seconds=0"], 0)]
+)
+def test_the_servers_settling_time_applies_unless_one_is_given(run, settle, flags, status):
+    group = zones(a=1, b=1).pod("b-0", age=0).plus(installed(settle=settle))
+    assert run(group, "explain", "pod/a-0", timers=flags)[0] == status
 
 
 def test_explain_a_blocked_node(run):

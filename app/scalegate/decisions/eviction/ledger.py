@@ -138,7 +138,7 @@ class Ledger:
         self.timers = timers
         for group in self.groups.values():
             group.timers = timers
-        self._refresh([name for name, pod in self.pods.items() if pod.born > settling], now)
+        self._refresh([name for name, pod in self.pods.items() if pod.born > settling or pod.claimed], now)
 
     def _refresh(self, pods: Iterable[str], now: float) -> None:
         for name in pods:
