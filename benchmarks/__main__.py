@@ -1,25 +1,20 @@
 """`python -m benchmarks [ROW]...` prints a Markdown table, and exits 1 if a target is missed."""
 
+import importlib
+import pkgutil
+
 import click
 
-from benchmarks import answers, check, memory, pauses, storm
+import benchmarks
 from benchmarks.figures import HEADER
 from benchmarks.stage import Stage
 
+# A module lists its rows in `ROWS`. Each takes the stage, and yields figures.
 ROWS = {
     row.__name__: row
-    for row in (
-        answers.refused,
-        answers.allowed,
-        answers.scale,
-        answers.validation,
-        answers.fleet,
-        storm.storm,
-        pauses.pauses,
-        memory.memory,
-        memory.churn,
-        check.check,
-    )
+    for module in pkgutil.iter_modules(benchmarks.__path__)
+    if module.name != "__main__"
+    for row in getattr(importlib.import_module(f"benchmarks.{module.name}"), "ROWS", ())
 }
 
 

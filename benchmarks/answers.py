@@ -109,3 +109,6 @@ def fleet(stage):
         for name in workload.FLEET_POLICIES:
             path, review = f"/fleet/{name.lower()}", workload.fleet_review()
             yield _beside_bare(f"Fleet answer, {name}", door, bare, path, review, workload.SCALED, 1.5)
+
+
+ROWS = (refused, allowed, scale, validation, fleet)

@@ -74,3 +74,6 @@ def check(_):
     yield Figure(work, many, "PyYAML's C loader", baseline, 3, "s")
     yield Figure(work, many, f"on {FEW:,}", few, MANY // FEW, "s")
     yield Figure("Of the server's libraries, those that `check` imports", *server_imports(), 0, "")
+
+
+ROWS = (check,)

@@ -78,3 +78,6 @@ def churn(stage):
     work = f"{stage.churn_seconds / 60:g} minutes of churn ({len(samples):,} pods replaced)"
     yield Figure(f"Memory at the end of {work}", late, "in its second tenth", early, FLAT, "MiB")
     yield Figure("Peak memory in that churn", peak, "the limit", PEAK, 1, "MiB")
+
+
+ROWS = (memory, churn)

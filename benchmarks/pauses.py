@@ -51,3 +51,6 @@ def pauses(stage):
         )
         validate = other.asking(workload.VALIDATE, _largest_update(), workload.ALLOWED)
         yield _beside("beside the update of a 3 MiB object (30,000 pods, replayed)", ask, validate)
+
+
+ROWS = (pauses,)

@@ -89,3 +89,6 @@ def storm(stage):
     yield Figure("Of those, pods evicted", len(gone), "the budget", workload.ALLOWANCE, 1, "")
     zones = {name.rpartition("-")[0] for name in gone}
     yield Figure("Of those, zones disrupted", len(zones), "the budget", 1, 1, "")
+
+
+ROWS = (storm,)
