@@ -68,6 +68,8 @@ def load_policy(policy: Policy, path: str, types: tuple[str, ...] = TYPES) -> Lo
         return LoadedPolicy("", path, Invalid(f"{path}.type must be one of {', '.join(types)}"))
     if block is None or any(policy.faults(path)):
         return LoadedPolicy(kind, path, Invalid(next(policy.faults(path))))
+    if not isinstance(block, (tuple, Schedule)):
+        return LoadedPolicy(kind, path, block)
     inner_types = types[: types.index(kind)]
     if isinstance(block, tuple):
         entries = (
@@ -78,10 +80,8 @@ def load_policy(policy: Policy, path: str, types: tuple[str, ...] = TYPES) -> Lo
             for index, entry in enumerate(block)
         )
         return LoadedPolicy(kind, path, Chain(tuple(entries)))
-    if isinstance(block, Schedule):
-        inner = load_policy(block.policy or Policy(), f"{path}.schedule.policy", inner_types)
-        return LoadedPolicy(kind, path, Scheduled(Timetable.of(block), inner))
-    return LoadedPolicy(kind, path, block)
+    inner = load_policy(block.policy or Policy(), f"{path}.schedule.policy", inner_types)
+    return LoadedPolicy(kind, path, Scheduled(Timetable.of(block), inner))
 
 
 def propose(policy: LoadedPolicy, fleet: Fleet, now: datetime, answers: Answers) -> Proposal:

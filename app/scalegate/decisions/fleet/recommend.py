@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from scalegate.decisions.fleet.calls import Call
+from scalegate.decisions.fleet.calls import Call, CallsNeeded
 from scalegate.decisions.fleet.fleets import Fleet, Status, Usage, read_usage
 from scalegate.decisions.fleet.outcomes import NoRecommendation, Recommendation
 from scalegate.decisions.fleet.policies import propose, read_policy
@@ -31,7 +31,10 @@ def recommend(
         removable=None if game_servers is None else lambda _: servers,
     )
     parsed = read_policy(policy, "policy")
-    refusal = NoRecommendation("host-not-allowed", "only the server runs Webhook and Wasm policies")
-    answers = {leaf.block: refusal for leaf in parsed.leaves() if isinstance(leaf.block, Call)}
-    replicas, limited, _ = propose(parsed, fleet, now, answers)
+    try:
+        replicas, limited, _ = propose(parsed, fleet, now, {})
+    except CallsNeeded:
+        refusal = NoRecommendation("host-not-allowed", "only the server runs Webhook and Wasm policies")
+        answers = {leaf.block: refusal for leaf in parsed.leaves() if isinstance(leaf.block, Call)}
+        replicas, limited, _ = propose(parsed, fleet, now, answers)
     return Recommendation(replicas, limited)

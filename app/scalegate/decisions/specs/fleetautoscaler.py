@@ -14,13 +14,13 @@ class FixedInterval(GoModel):
 
 
 class Sync(GoModel):
-    fixed_interval: FixedInterval = Field(default_factory=FixedInterval)
+    fixed_interval: FixedInterval = FixedInterval()
 
 
 class FleetAutoscalerSpec(GoModel):
     fleet_name: str = ""
     policy: Policy = Field(default_factory=Policy)
-    sync: Sync = Field(default_factory=Sync)
+    sync: Sync = Sync()
 
     @property
     def sync_seconds(self) -> int:

@@ -48,8 +48,8 @@ class ScalingRules(GoModel):
 
 
 class Behavior(GoModel):
-    scale_up: ScalingRules = Field(default_factory=ScalingRules)
-    scale_down: ScalingRules = Field(default_factory=ScalingRules)
+    scale_up: ScalingRules = ScalingRules()
+    scale_down: ScalingRules = ScalingRules()
 
     @cached_property
     def longest_period(self) -> int:
@@ -66,7 +66,7 @@ class FleetPolicySpec(GoModel):
     min_replicas: Integer = 0
     max_replicas: Integer | None = None
     idle_replicas: Integer | None = None
-    behavior: Behavior = Field(default_factory=Behavior)
+    behavior: Behavior = Behavior()
 
     def faults(self, path: str) -> Iterator[str]:
         """What stops all of it. A fault in one of `policies` stops only that one."""

@@ -54,7 +54,7 @@ def parts(obj: Json, old: Json | None) -> Parts[PolicyPart | Ending | FixedInter
     stored_ends = None
     for at, part in policy_parts(("spec", "policy"), spec.policy):
         yield at, part
-        if isinstance(part, Between):
+        if type(part) is Between:
             stored_ends = _ends(old) if stored_ends is None else stored_ends
             yield at, Ending(part, refusable=part.moments["end"] not in stored_ends)
     yield ("spec", "sync", "fixedInterval"), spec.sync.fixed_interval

@@ -16,7 +16,7 @@ def parts(obj: Json, old: Json | None) -> Parts[PolicyPart | Ending | FleetPolic
     for index, policy in enumerate(spec.policies):
         for at, part in policy_parts(("spec", "policies", index), policy):
             yield at, part
-            if isinstance(part, Between):
+            if type(part) is Between:
                 yield at, Ending(part, refusable=False)
     yield ("spec",), spec
     yield ("spec", "behavior", "scaleUp"), spec.behavior.scale_up

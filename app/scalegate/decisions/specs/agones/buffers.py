@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from scalegate.decisions.kube.parsing import remembered
 from scalegate.decisions.specs.agones.fields import MAX_INT32, MAX_INT64, Integer, IntOrString, out_of_range
 from scalegate.decisions.specs.model import GoModel
 from scalegate.decisions.text import quoted
@@ -14,7 +14,11 @@ from scalegate.decisions.text import quoted
 CounterOrList = tuple[Literal["counters", "lists"], str]
 """Names one of a game server's Counters or Lists."""
 
-_NUMBER = re.compile(r"([+-]?)0*([0-9]{1,18})")
+
+@remembered
+def _percent(size: str) -> int | None:
+    number = re.fullmatch("([+-]?)0*([0-9]{1,18})", size.replace("%", ""))
+    return int(number[1] + number[2]) if number else None
 
 
 class Buffer(GoModel):
@@ -27,20 +31,21 @@ class Buffer(GoModel):
     minimum: Integer = Field(0, alias=MINIMUM)
     maximum: Integer = Field(0, alias=MAXIMUM)
 
-    @cached_property
+    @property
     def percent(self) -> int | None:
         """A `bufferSize` in quotes, read as leniently as Agones does at run time. None if it is no number."""
-        number = _NUMBER.fullmatch(str(self.buffer_size).replace("%", ""))
-        return int(number[1] + number[2]) if number else None
+        return _percent(str(self.buffer_size))
 
     def faults(self, path: str) -> Iterator[str]:
+        given, (least, most) = self.model_fields_set, self.BOUNDS
         for field, name in self.REQUIRED.items():
-            if field not in self.model_fields_set:
+            if field not in given:
                 yield f"{path}.{name}: Field required"
-        if isinstance(self.buffer_size, int):
-            yield from out_of_range(f"{path}.bufferSize", self.buffer_size, -MAX_INT64 - 1, MAX_INT64)
-        yield from out_of_range(f"{path}.{self.MINIMUM}", self.minimum, *self.BOUNDS)
-        yield from out_of_range(f"{path}.{self.MAXIMUM}", self.maximum, *self.BOUNDS)
+        if isinstance(size := self.buffer_size, int) and abs(size) > MAX_INT64:
+            yield from out_of_range(f"{path}.bufferSize", size, -MAX_INT64 - 1, MAX_INT64)
+        if not (least <= self.minimum <= most and least <= self.maximum <= most):
+            yield from out_of_range(f"{path}.{self.MINIMUM}", self.minimum, least, most)
+            yield from out_of_range(f"{path}.{self.MAXIMUM}", self.maximum, least, most)
 
 
 class Counter(Buffer):

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import BeforeValidator, StrictInt, StrictStr, ValidationError
+from pydantic import GetPydanticSchema, ValidationError
+from pydantic_core import CoreSchema, core_schema
 
 from scalegate.decisions.text import printable, shorten
 
@@ -11,13 +12,19 @@ MAX_INT32 = 2**31 - 1
 MAX_INT64 = 2**63 - 1
 
 
-def _whole(value: object) -> object:
-    """The API server stores 3.0 as 3, but a file has not been through it."""
-    return int(value) if type(value) is float and value.is_integer() else value
+def _integer_or(*others: CoreSchema) -> GetPydanticSchema:
+    """It takes 3.0, which the API server would store as 3, but neither "3" nor true."""
+    whole = core_schema.chain_schema([core_schema.float_schema(strict=True), core_schema.int_schema()])
+    choices = core_schema.union_schema(
+        [core_schema.int_schema(strict=True), *others, whole],
+        mode="left_to_right",
+        custom_error_type="int_type",
+    )
+    return GetPydanticSchema(lambda _type, _handler: choices)
 
 
-Integer = Annotated[StrictInt, BeforeValidator(_whole)]
-IntOrString = Annotated[StrictInt | StrictStr, BeforeValidator(_whole)]
+Integer = Annotated[int, _integer_or()]
+IntOrString = Annotated[int | str, _integer_or(core_schema.str_schema(strict=True))]
 
 
 def out_of_range(path: str, value: int, least: int, most: int) -> Iterator[str]:

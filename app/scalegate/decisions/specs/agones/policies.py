@@ -5,7 +5,6 @@ from typing import Any, Self
 
 from pydantic import ModelWrapValidatorHandler, ValidationError, ValidationInfo, model_validator
 
-from scalegate.decisions.kube.objects import dig
 from scalegate.decisions.specs.agones.buffers import Buffer, Counter, List
 from scalegate.decisions.specs.agones.endpoints import Endpoint, Wasm
 from scalegate.decisions.specs.agones.fields import first_error
@@ -54,17 +53,18 @@ class Policy(GoModel):
     def _read(cls, fields: Any, read: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> "Policy":
         if info.context is not TO_RUN:
             return read({} if fields is None else fields)  # the schema lets a Chain entry be null
-        used = {"id": str(dig(fields, "id") or ""), "type": str(dig(fields, "type"))}
+        given = fields if isinstance(fields, dict) else {}
+        used = {"id": str(given.get("id") or ""), "type": str(given.get("type"))}
         if not (name := BLOCKS.get(used["type"])):
             return read({"id": used["id"]})
         try:
-            return read(used | {name: fields.get(name)})
+            return read({**used, name: given.get(name)})
         except ValidationError as error:
             return _Mistyped.model_validate(used | {"error": first_error(error, "")})
 
     @property
     def block(self) -> Buffer | Endpoint | Wasm | Schedule | tuple["Policy", ...] | None:
-        return getattr(self, BLOCKS[self.type]) if self.type in BLOCKS else None
+        return getattr(self, name) if (name := BLOCKS.get(self.type)) else None
 
     @property
     def entries(self) -> tuple["Policy", ...]:

@@ -25,6 +25,8 @@ def policy_parts(at: Steps, policy: Policy) -> Parts[PolicyPart]:
     yield at, policy
     at = (*at, policy.type.lower())
     match block := policy.block:
+        case Buffer():
+            yield at, block
         case tuple():
             for index, entry in enumerate(block):
                 yield from policy_parts((*at, index), entry)
@@ -36,7 +38,7 @@ def policy_parts(at: Steps, policy: Policy) -> Parts[PolicyPart]:
         case Wasm():
             yield at, block
             yield (*at, "from", "url"), block.from_.url
-        case _:
+        case Endpoint():
             yield at, block
 
 
@@ -133,9 +135,10 @@ def capacity_has_a_key(capacity: Counter | List) -> Iterator[Problem]:
 @rule("policy/block-unused", "warning")
 def blocks_are_used(policy: Policy) -> Iterator[Problem]:
     """A policy has no block that its `type` does not use."""
+    used, given = policy.type, policy.model_fields_set
     for owner, name in BLOCKS.items():
-        if owner != policy.type and getattr(policy, name) and policy.type in BLOCKS:
-            yield Problem(name, f"is ignored, because type is {policy.type}; remove it, or use type {owner}")
+        if name in given and owner != used and getattr(policy, name) and used in BLOCKS:
+            yield Problem(name, f"is ignored, because type is {used}; remove it, or use type {owner}")
 
 
 @rule("policy/chain-unreachable", "warning")
