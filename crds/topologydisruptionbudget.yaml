@@ -1,0 +1,140 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: topologydisruptionbudgets.scalegate.io
+spec:
+  group: scalegate.io
+  scope: Namespaced
+  names:
+    kind: TopologyDisruptionBudget
+    listKind: TopologyDisruptionBudgetList
+    plural: topologydisruptionbudgets
+    singular: topologydisruptionbudget
+    shortNames: [tdb]
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Mode, type: string, jsonPath: .spec.mode}
+        - {name: Ready, type: string, jsonPath: .status.ready}
+        - {name: Disrupted, type: string, jsonPath: .status.disrupted}
+        - {name: Allowed, type: integer, jsonPath: .status.disruptionsAllowed}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Problem, type: string, jsonPath: .status.problem}
+      schema:
+        openAPIV3Schema:
+          description: Lets the pods of any workload be evicted from one zone at a time.
+          type: object
+          required: [spec]
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata: {type: object}
+            spec:
+              type: object
+              required: [selector]
+              properties:
+                selector:
+                  description: The pods. An empty selector takes all of the namespace. A Job's pods never count.
+                  type: object
+                  x-kubernetes-map-type: atomic
+                  properties:
+                    matchLabels:
+                      type: object
+                      additionalProperties: {type: string}
+                    matchExpressions:
+                      type: array
+                      items:
+                        type: object
+                        required: [key, operator]
+                        properties:
+                          key: {type: string}
+                          operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist]}
+                          values: {type: array, items: {type: string}}
+                zone:
+                  description: Where a pod's zone is read. By default, its node's label topology.kubernetes.io/zone.
+                  type: object
+                  properties:
+                    nodeLabel: {description: A label of the pod's node., type: string, maxLength: 317}
+                    podLabel: {description: "A label of the pod itself, for racks and cells.", type: string, maxLength: 317}
+                maxUnavailable:
+                  description: >-
+                    How many pods may be down in the one disrupted zone: a count, or a percentage of that zone, rounded
+                    down but at least 1. With partitionLabels, a count for each shard. 0 freezes. By default, 1.
+                  x-kubernetes-int-or-string: true
+                  anyOf: [{type: integer}, {type: string}]
+                minAvailable:
+                  description: How many pods of the whole group must stay available, as a count or a percentage, rounded up.
+                  x-kubernetes-int-or-string: true
+                  anyOf: [{type: integer}, {type: string}]
+                partitionLabels:
+                  description: Pods that agree on all of these labels are copies of one shard. Shards are independent.
+                  type: array
+                  maxItems: 8
+                  items: {type: string, minLength: 1, maxLength: 317}
+                replicas:
+                  description: How many pods there should be. Needed where their owner has no /scale, or they have no owner.
+                  type: integer
+                  minimum: 0
+                  maximum: 5000
+                minReadySeconds:
+                  description: For how long a pod that has recovered still counts against the other zones.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                mode:
+                  description: Observe only records what Enforce would refuse.
+                  type: string
+                  enum: [Enforce, Observe]
+                  default: Enforce
+                unhealthyPodEvictionPolicy:
+                  description: With AlwaysAllow, a pod that is not Ready may always go. By default, IfHealthyBudget.
+                  type: string
+                  enum: [IfHealthyBudget, AlwaysAllow]
+                guardDeletes:
+                  description: Judge the deletion of a pod as its eviction, where the webhook is sent deletes.
+                  type: boolean
+            status:
+              description: Written by scalegate.
+              type: object
+              properties:
+                observedGeneration: {type: integer}
+                readyPods: {type: integer}
+                expectedPods: {type: integer}
+                ready: {description: readyPods/expectedPods, type: string}
+                disrupted: {description: The zones that have unavailable pods., type: string}
+                disruptionsAllowed: {description: The most pods that may go now from one zone., type: integer}
+                problem: {description: "Why evictions are refused however long one waits, and the fix.", type: string}
+                zones:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name: {type: string}
+                      replicas: {type: integer}
+                      ready: {type: integer}
+                      unavailable: {type: integer}
+                      claimed: {type: integer}
+                      allowed: {type: integer}
+                conditions:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string}
+                      status: {type: string}
+                      reason: {type: string}
+                      message: {type: string}
+                      observedGeneration: {type: integer}
+                      lastTransitionTime: {type: string, format: date-time}
+                roster:
+                  description: Where each pod was last seen, so that a missing one counts against the right zone.
+                  type: object
+                  x-kubernetes-map-type: atomic
+                  x-kubernetes-preserve-unknown-fields: true
