@@ -3,7 +3,6 @@ import random
 from base64 import b64decode, b64encode
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 from cryptography import x509
@@ -11,11 +10,12 @@ from cryptography.x509.verification import PolicyBuilder, Store, VerificationErr
 
 from scalegate.cluster.certificates.keyring import Keyring
 from scalegate.cluster.certificates.rotation import Step, Terms, next_step, rotate
+from tests.rig.tools import ROOT
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 DAY, MINUTE, SECOND = timedelta(days=1), timedelta(minutes=1), timedelta(seconds=1)
 TERMS = Terms("scalegate.gate.svc", lifetime=90 * DAY, ca_lifetime=400 * DAY)
-STORED = json.loads(Path(__file__).with_name("keyring-0.1.json").read_text())
+STORED = json.loads((ROOT / "tests/released/0.1.0/keyring.json").read_text())
 """These keys guard nothing. Never regenerate the file: clusters hold Secrets like it."""
 
 

@@ -1,0 +1,28 @@
+"""Commands as a script runs them: the exit code, and the JSON if it is asked for."""
+
+import json
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+from tests.released.results import without_prose
+from tests.rig.server import SCALEGATE
+
+
+@contextmanager
+def using(release, tree, scratch):
+    shutil.copytree(release.folder / "files", scratch, dirs_exist_ok=True)
+
+    def observe(case):
+        release.write_snapshot(scratch)
+        env = os.environ | {"PYTHONPATH": str(tree / "app")}
+        done = subprocess.run(
+            [*SCALEGATE, *case.split()], cwd=scratch, env=env, capture_output=True, text=True
+        )
+        prints_json = case.endswith((" json", " sarif")) and done.stdout
+        return {"exit": done.returncode} | (
+            {"prints": without_prose(json.loads(done.stdout))} if prints_json else {}
+        )
+
+    yield observe
