@@ -1,11 +1,13 @@
 """etcd and kube-apiserver, with RBAC on, and kube-controller-manager when asked for."""
 
+import copy
 import json
 import secrets
+import shutil
 import ssl
 import subprocess
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 
@@ -26,13 +28,7 @@ class ControlPlane:
         self.url = f"https://127.0.0.1:{self.port}"
         self.kubeconfig = self.write_kubeconfig("admin", self.token)
         self.tls = ssl.create_default_context(cafile=self.certs / "ca.crt")
-        self.api = httpx.Client(
-            base_url=self.url,
-            verify=self.tls,
-            headers={"Authorization": f"Bearer {self.token}"},
-            timeout=60,
-            trust_env=False,
-        )
+        self.api = self._client()
         clients, peers = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}"
         self.etcd_url, self._managers = clients, []
         self.etcd = self._process(
@@ -63,6 +59,10 @@ class ControlPlane:
             *apiserver_flags,
         )
 
+    def _client(self):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return httpx.Client(base_url=self.url, verify=self.tls, headers=headers, timeout=60, trust_env=False)
+
     def _process(self, name, *flags):
         return Process([tool(name), *flags], self.folder / f"{name}.log")
 
@@ -90,6 +90,35 @@ class ControlPlane:
     def restart_apiserver(self):
         self.apiserver.kill()
         self.start_apiserver()
+
+    @contextmanager
+    def another_apiserver(self, etcd_url):
+        """A view of this cluster through a second API server, which reaches etcd at `etcd_url`."""
+        other, port = copy.copy(self), free_port()
+        other.port, other.url = port, f"https://127.0.0.1:{port}"
+        other.kubeconfig = self.write_kubeconfig(f"admin-{port}", url=other.url)
+        own = {"--etcd-servers": etcd_url, "--secure-port": port}
+        command = [word for word in self.apiserver.command if word.partition("=")[0] not in own]
+        command += [f"{flag}={value}" for flag, value in own.items()]
+        other.apiserver = Process(command, self.folder / f"kube-apiserver-{port}.log")
+        with other._client() as other.api:
+            try:
+                other.start_apiserver()
+                yield other
+            finally:
+                other.apiserver.kill()
+
+    def etcdctl(self, *words):
+        command = [tool("etcdctl"), f"--endpoints={self.etcd_url}", *map(str, words)]
+        subprocess.run(command, check=True, capture_output=True, timeout=60)
+
+    def restore_etcd(self, snapshot):
+        """The API server is left as it is."""
+        self.etcd.kill()
+        shutil.rmtree(self.folder / "etcd")
+        layout = [word for word in self.etcd.command if word.startswith(("--data-dir", "--initial-"))]
+        self.etcdctl("snapshot", "restore", snapshot, *layout)
+        self.etcd.start()
 
     def start_controllers(self, *names, flags=()):
         return self.start_component("kube-controller-manager", f"--controllers={','.join(names)}", *flags)

@@ -15,6 +15,8 @@ class Link:
     client: asyncio.StreamWriter
     last_sent: bytes = b""
     stalled: bool = False
+    trickle: int = 0
+    """If set, the bytes that reach the client each second."""
 
 
 class Relay:
@@ -35,6 +37,13 @@ class Relay:
     def __exit__(self, *_):
         self._loop.call_soon_threadsafe(self._closing.set)
         self._thread.join()
+
+    def drop_connections(self):
+        async def drop():
+            for link in list(self._links):
+                link.client.transport.abort()
+
+        asyncio.run_coroutine_threadsafe(drop(), self._loop).result()
 
     async def _connect(self):
         raise NotImplementedError
@@ -58,11 +67,29 @@ async def _pour(link, reader, writer):
         while chunk := await reader.read(65536):
             if writer is not link.client:
                 link.last_sent = chunk
+            while link.trickle and chunk and writer is link.client:
+                writer.write(chunk[: link.trickle // 10])
+                chunk = chunk[link.trickle // 10 :]
+                await writer.drain()
+                await asyncio.sleep(0.1)
             if not link.stalled:
                 writer.write(chunk)
                 await writer.drain()
     if not (link.stalled and writer is link.client):
         writer.close()
+
+
+class Switch(Relay):
+    """Sends each new connection to the next of `ports`, healthy or not, or refuses it if there is none."""
+
+    def __init__(self, *ports):
+        super().__init__()
+        self.ports, self._turn = ports, itertools.count()
+
+    async def _connect(self):
+        if not (ports := self.ports):
+            raise ConnectionRefusedError("the switch leads nowhere")
+        return await asyncio.open_connection("127.0.0.1", ports[next(self._turn) % len(ports)])
 
 
 class Balancer(Relay):
@@ -95,7 +122,7 @@ class ApiProxy(Relay):
         tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         tls.load_cert_chain(cluster.certs / "tls.crt", cluster.certs / "tls.key")
         super().__init__(tls)
-        self._cluster, self._down = cluster, False
+        self._cluster, self._down, self._not_found, self.not_found_answers = cluster, False, False, 0
         self.kubeconfig = cluster.write_kubeconfig(f"proxy-{self.port}", url=self.url)
 
     async def _connect(self):
@@ -116,13 +143,26 @@ class ApiProxy(Relay):
             link.stalled = True
         return len(links)
 
-    def go_down(self):
-        async def drop():
-            self._down = True
-            for link in list(self._links):
-                link.client.transport.abort()
+    def trickle(self, path, bytes_per_second):
+        """The connections that now watch `path` stay slow for ever. Returns how many there were."""
+        links = self.watches(path)
+        for link in links:
+            link.trickle = bytes_per_second
+        return len(links)
 
-        asyncio.run_coroutine_threadsafe(drop(), self._loop).result()
+    async def _relay(self, reader, writer):
+        if not self._not_found:
+            await super()._relay(reader, writer)
+            return
+        with closing(writer), suppress(OSError, EOFError, asyncio.CancelledError):
+            await reader.readuntil(b"\r\n\r\n")
+            writer.write(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+            self.not_found_answers += 1
+
+    def go_down(self, not_found=False):
+        """With `not_found` it answers 404 to everything, like an ingress that has lost its route."""
+        self._down, self._not_found = True, not_found
+        self.drop_connections()
 
     def come_back(self):
-        self._down = False
+        self._down = self._not_found = False

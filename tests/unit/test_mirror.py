@@ -2,7 +2,6 @@
 
 import asyncio
 
-from scalegate.cluster import mirror
 from scalegate.cluster.mirror import Mirror
 from scalegate.cluster.resources import PODS
 from scalegate.cluster.snapshot import Snapshot
@@ -26,8 +25,7 @@ async def test_a_list_reports_only_what_changed():
     assert changes == [(("prod", "a-1"), "Running", "Failed"), (("prod", "a-2"), "Running", None)]
 
 
-async def test_an_object_that_cannot_be_read_is_an_error_until_it_goes(monkeypatch):
-    monkeypatch.setattr(mirror, "ABSENT_POLL_SECONDS", 0.001)
+async def test_an_object_that_cannot_be_read_is_an_error_until_it_goes():
     source = Snapshot([pod("a-0")])
     pods = Mirror(source, PODS, lambda obj: int(obj["metadata"]["name"][2:]))
     following = asyncio.create_task(pods.run())

@@ -4,15 +4,17 @@ from collections.abc import AsyncGenerator
 
 from scalegate.cluster.credentials import Credentials
 from scalegate.cluster.resources import Resource
-from scalegate.cluster.source import EVERYTHING, ClusterError
+from scalegate.cluster.source import EVERYTHING, ClusterError, Scope
 from scalegate.cluster.transport import Params, Transport
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.selectors import Selector
 
 PAGE = 50
 """Objects in one page of a list. Decoding a page holds the event loop, so pages are small."""
-WATCH_SECONDS = 20
-"""A watch is asked to end this soon, so that a longer silence proves that it has stalled."""
+READ_SECONDS = 5
+"""For etcd's revision. An API server may wait 3 s for its cache before it asks etcd."""
+LATE_SECONDS = 5
+"""A watch that has not ended this long after it should have is stalled, or trickles."""
 CALLS_AT_ONCE = 16
 
 _TERMS = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
@@ -22,11 +24,9 @@ class Api:
     def __init__(self, credentials: Credentials) -> None:
         self.credentials = credentials
         self._calls = Transport(credentials, CALLS_AT_ONCE)
-        self._watches = Transport(credentials, 0)
 
     async def aclose(self) -> None:
         await self._calls.aclose()
-        await self._watches.aclose()
 
     async def request(
         self,
@@ -38,7 +38,11 @@ class Api:
         params: Params | None = None,
     ) -> Json:
         """Any call. Raises ClusterError unless it succeeds."""
-        return await self._calls.call(method, path, params, body, content_type)
+        try:
+            return await self._calls.call(method, path, params, body, content_type)
+        except ClusterError as error:
+            await _leave_if_unwell(self._calls, error)
+            raise
 
     async def create(self, resource: Resource, namespace: str | None, obj: Json) -> Json:
         return await self.request("POST", resource.path(namespace), obj)
@@ -76,12 +80,61 @@ class Api:
             if not params["continue"]:
                 return
 
-    def events(
-        self, resource: Resource, namespace: str | None, name: str | None, selector: Selector, version: str
-    ) -> AsyncGenerator[Json, None]:
+    def connection(self) -> "ApiConnection":
+        return ApiConnection(Transport(self.credentials, 1), self._calls)
+
+
+class ApiConnection:
+    def __init__(self, own: Transport, calls: Transport) -> None:
+        self._own, self._calls = own, calls
+        self._revision = ""
+
+    @property
+    def opened(self) -> int:
+        return self._own.opened
+
+    async def revision(self, scope: Scope) -> int:
+        # A list of one name in one namespace reads one key, however large the cluster, and decodes nothing.
+        path = scope.resource.path((scope.namespace or "default") if scope.resource.namespaced else None)
+        params = {"limit": "1", **_only(scope.name or "scalegate-probe", EVERYTHING)}
+        try:
+            page = await self._own.call("GET", path, params, seconds=READ_SECONDS)
+        except ClusterError as error:
+            await _leave_if_unwell(self._calls, error)
+            raise
+        last, self._revision = self._revision, page["metadata"]["resourceVersion"]
+        if self._revision == last:
+            # A cache that has outlived a restore answers with its own revision. An exact read asks etcd.
+            params |= {"resourceVersion": last, "resourceVersionMatch": "Exact"}
+            try:
+                await self._own.call("GET", path, params, seconds=READ_SECONDS)
+            except ClusterError as error:
+                if "future revision" in str(error) or "Too large resource version" in str(error):
+                    return 0
+                raise
+        return int(self._revision)
+
+    async def check_ready(self) -> None:
+        try:
+            async for _ in self._own.stream("/readyz", {}, READ_SECONDS):  # a bare "ok" is no line
+                pass
+        except ClusterError as error:
+            await _leave_if_unwell(self._calls, error)
+            raise ClusterError(503, f"the API server answers 404, but its /readyz fails: {error}") from None
+
+    def events(self, scope: Scope, version: str, seconds: int) -> AsyncGenerator[Json, None]:
         params = {"watch": "1", "resourceVersion": version, "allowWatchBookmarks": "true"}
-        params |= {"timeoutSeconds": str(WATCH_SECONDS), **_only(name, selector)}
-        return self._watches.stream(resource.path(namespace), params, WATCH_SECONDS + 5)
+        params |= {"timeoutSeconds": str(seconds), **_only(scope.name, scope.selector)}
+        return self._own.stream(scope.resource.path(scope.namespace), params, seconds + LATE_SECONDS)
+
+    async def aclose(self) -> None:
+        await self._own.aclose()
+
+
+async def _leave_if_unwell(pool: Transport, error: ClusterError) -> None:
+    """Its other connections may lead to the same API server, and each would cost a call."""
+    if not 0 < error.status < 500:
+        await pool.aclose()
 
 
 def _only(name: str | None, selector: Selector) -> dict[str, str]:

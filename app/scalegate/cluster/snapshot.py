@@ -4,19 +4,20 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 from scalegate.cluster.resources import Resource
-from scalegate.cluster.source import EVERYTHING, ClusterError
+from scalegate.cluster.source import EVERYTHING, ClusterError, Scope
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.selectors import Selector
 
 _CLUSTER_WIDE = ("Namespace", "Node", "CustomResourceDefinition", "ValidatingWebhookConfiguration")
-_WATCH_SECONDS = 20
 
 
 class Snapshot:
     """Behaves like the API server for the calls that we make, so that one claim protocol serves both."""
+
+    opened = 1
 
     def __init__(self, objects: Iterable[Json] = ()) -> None:
         self._objects: dict[tuple[str, str, str, str], Json] = {}
@@ -70,10 +71,17 @@ class Snapshot:
         items = [obj for obj in items if _selected(obj, selector)]
         yield {"items": items, "metadata": {"resourceVersion": str(self._version)}}
 
-    async def events(
-        self, resource: Resource, namespace: str | None, name: str | None, selector: Selector, version: str
-    ) -> AsyncGenerator[Json, None]:
-        seen, ends = int(version), asyncio.get_running_loop().time() + _WATCH_SECONDS
+    def connection(self) -> Self:
+        return self
+
+    async def revision(self, scope: Scope) -> int:
+        return self._version
+
+    async def check_ready(self) -> None:
+        """It always is."""
+
+    async def events(self, scope: Scope, version: str, seconds: int) -> AsyncGenerator[Json, None]:
+        seen, ends = int(version), asyncio.get_running_loop().time() + seconds
         while asyncio.get_running_loop().time() < ends:
             if seen == self._version:
                 with suppress(TimeoutError):
@@ -83,8 +91,8 @@ class Snapshot:
                 raise ClusterError(410, "the version is too old")
             else:
                 seen, change, obj = self._history[seen - self._version]
-                if _wanted(obj, resource, namespace, name):
-                    yield {"type": change if _selected(obj, selector) else "DELETED", "object": obj}
+                if _wanted(obj, scope.resource, scope.namespace, scope.name):
+                    yield {"type": change if _selected(obj, scope.selector) else "DELETED", "object": obj}
 
     async def aclose(self) -> None:
         """Nothing is held open."""

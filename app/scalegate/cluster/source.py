@@ -1,7 +1,7 @@
 """Where cluster state comes from. `Api` and `Snapshot` are the two sources."""
 
 from collections.abc import AsyncGenerator
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from scalegate.cluster.resources import Resource
 from scalegate.decisions.kube.objects import Json
@@ -16,6 +16,35 @@ class ClusterError(Exception):
     def __init__(self, status: int, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
         self.status, self.retry_after = status, retry_after
+
+
+class Scope(NamedTuple):
+    """What is listed and watched."""
+
+    resource: Resource
+    namespace: str | None = None
+    name: str | None = None
+    selector: Selector = EVERYTHING
+
+
+class Connection(Protocol):
+    """Requests, one at a time, to one API server of the several that a load balancer may hide."""
+
+    @property
+    def opened(self) -> int:
+        """It changes when the connection has been made anew, perhaps to another API server."""
+
+    async def revision(self, scope: Scope) -> int:
+        """etcd's revision now, or 0 if the API server's cache is ahead of etcd. It needs `list`."""
+
+    async def check_ready(self) -> None:
+        """Raises unless the API server has finished starting and reaches etcd."""
+
+    def events(self, scope: Scope, version: str, seconds: int) -> AsyncGenerator[Json, None]:
+        """Watch events after `version`, in order. Raises unless the server ends it soon after `seconds`."""
+
+    async def aclose(self) -> None:
+        """A later request connects again."""
 
 
 class Source(Protocol):
@@ -41,10 +70,8 @@ class Source(Protocol):
     ) -> AsyncGenerator[Json, None]:
         """One consistent list, in pages that each have `items` and `metadata.resourceVersion`."""
 
-    def events(
-        self, resource: Resource, namespace: str | None, name: str | None, selector: Selector, version: str
-    ) -> AsyncGenerator[Json, None]:
-        """Watch events after `version`, in order. A healthy watch ends by itself after a while."""
+    def connection(self) -> Connection:
+        """For one watch."""
 
     async def aclose(self) -> None: ...
 

@@ -1,4 +1,4 @@
-"""How long each watched resource has gone without a word from the API server."""
+"""How old the copy of each watched resource may be, and which copies cannot be used."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -21,13 +21,24 @@ class WatchStaleness(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         longest: dict[str, float] = {}
+        unusable: dict[tuple[str, str], None] = {}
         for mirrors in self._sources:
             for mirror in mirrors():
                 resource = mirror.resource.plural
                 longest[resource] = max(mirror.staleness, longest.get(resource, 0))
+                if mirror.tried and not mirror.fresh:
+                    unusable[mirror.namespace or "", resource] = None
         gauge = GaugeMetricFamily(
-            "scalegate_watch_staleness_seconds", "The longest silence of a watch.", labels=["resource"]
+            "scalegate_watch_staleness_seconds", "The age of the oldest confirmed copy.", labels=["resource"]
         )
         for resource, seconds in longest.items():
             gauge.add_metric([resource], seconds)
+        yield gauge
+        gauge = GaugeMetricFamily(
+            "scalegate_watch_unusable",
+            "1 for a copy that is stale or unreadable.",
+            labels=["namespace", "resource"],
+        )
+        for labels in unusable:
+            gauge.add_metric(labels, 1)
         yield gauge

@@ -8,7 +8,7 @@ from time import monotonic
 import pytest
 from aiohttp import ClientResponse
 
-from scalegate.cluster import api
+from scalegate.cluster import api, mirror, watch
 from scalegate.cluster.credentials import load_credentials
 from scalegate.cluster.mirror import Mirror
 from scalegate.cluster.resources import PODS
@@ -80,19 +80,20 @@ def test_watches_outlast_a_restart_of_the_api_server_and_410_gone(bare):
 
 
 async def test_a_watch_that_falls_silent_is_replaced(cluster, zones, monkeypatch):
-    monkeypatch.setattr(api, "WATCH_SECONDS", 1)
+    monkeypatch.setattr(watch, "WATCH_SECONDS", 1)
     db, changed = zones(a=1), asyncio.Event()
     with ApiProxy(cluster) as proxy:
         async with aclosing(api.Api(load_credentials(str(proxy.kubeconfig)))) as source:
             pods = Mirror(source, PODS, dict, namespace=db.namespace, on_change=lambda *_: changed.set())
             following = asyncio.create_task(pods.run())
+            await pods.listed.wait()
             await asyncio.to_thread(wait_for, lambda: proxy.stall(db.pods_path))
             changed.clear()
             db.set_ready("a-0", False)
 
             await asyncio.wait_for(changed.wait(), 60)
             following.cancel()
-    assert list(pods.items.values()) == [db.pod("a-0")]
+    assert [pod | {"apiVersion": "v1", "kind": "Pod"} for pod in pods.items.values()] == [db.pod("a-0")]
 
 
 async def test_a_list_in_pages_is_whole_and_is_freed_without_a_collection(cluster, zones, monkeypatch):
@@ -172,7 +173,10 @@ async def test_a_pods_own_token_is_read_afresh_and_never_quoted(cluster, namespa
         assert await list_all(source, PODS, namespace) == []
 
 
-async def test_the_right_to_list_but_not_to_watch_does_not_cause_a_storm_of_lists(cluster, namespace):
+async def test_the_right_to_list_but_not_to_watch_does_not_cause_a_storm_of_lists(
+    cluster, namespace, monkeypatch
+):
+    monkeypatch.setattr(mirror, "RELIST_SECONDS", 0)
     kubeconfig = cluster.write_kubeconfig("lister", account_token(cluster, namespace, "lister", "list"))
     lists = asyncio.Queue()
     async with aclosing(api.Api(load_credentials(str(kubeconfig)))) as source:

@@ -87,11 +87,11 @@ class Cluster(Snapshot):
             raise ClusterError(403, "forbidden")
         return await super().patch(*where, **how)
 
-    async def events(self, resource, namespace, *more):
-        watch, stalled = (resource.kind, namespace), self.stalled
+    async def events(self, scope, *more):
+        watch, stalled = (scope.resource.kind, scope.namespace), self.stalled
         self.watched.add(watch)
         try:
-            async for event in super().events(resource, namespace, *more):
+            async for event in super().events(scope, *more):
                 if not stalled:
                     yield event
         finally:

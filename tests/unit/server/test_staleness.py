@@ -34,7 +34,9 @@ def test_each_open_door_reports_its_watches(tmp_path, doors, resources):
 
 def test_a_resource_is_as_stale_as_its_stalest_watch():
     def watch(resource, staleness):
-        return SimpleNamespace(resource=resource, staleness=staleness)
+        return SimpleNamespace(
+            resource=resource, staleness=staleness, namespace="a", tried=True, fresh=staleness < 45
+        )
 
     def seconds(resource):
         return telemetry.registry.get_sample_value(GAUGE, {"resource": resource})
@@ -43,5 +45,7 @@ def test_a_resource_is_as_stale_as_its_stalest_watch():
     telemetry.staleness.include(lambda: namespaces)
     telemetry.staleness.include(lambda: [watch(GAME_SERVERS, 5), watch(FLEETS, 1)])
     assert (seconds("gameservers"), seconds("fleets")) == (70, 1)
+    unusable = list(telemetry.staleness.collect())[1].samples
+    assert [sample.labels for sample in unusable] == [{"namespace": "a", "resource": "gameservers"}]
     namespaces.pop()
     assert seconds("gameservers") == 5

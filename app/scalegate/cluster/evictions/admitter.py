@@ -32,14 +32,15 @@ class Admitter:
             return await self._by_budgets(namespace, eviction, deadline)
         except Exception:  # a 500 would end a drain, where a refusal makes it wait
             log.exception("cannot decide on %s/%s", namespace, eviction.name)
-            return without_state(eviction, "it failed; see its log", may_be_enforced=not self._observe)
+            return without_state(eviction, "it failed; see its log", observe=self._observe)
 
     async def _by_budgets(self, namespace: str, eviction: Eviction, deadline: float) -> Verdict:
         guard = self._budgets.guards.get(namespace)
         enforced = guard is not None and guard.ledger.enforces(deletes=eviction.deleting is not None)
-        if cause := self._budgets.doubt(namespace):
-            unseen_budget = not self._observe and bool(self._budgets.doubt(""))
-            return without_state(eviction, cause, may_be_enforced=enforced or unseen_budget)
+        if cause := self._budgets.why_unknown(namespace):
+            return without_state(
+                eviction, cause, enforced=enforced, budgets_fresh=self._budgets.fresh, observe=self._observe
+            )
         if guard is None:
             return Verdict(True, "unguarded", "its namespace has no budget")
         verdict = guard.claims.from_memory(eviction)

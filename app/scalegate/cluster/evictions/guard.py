@@ -9,8 +9,9 @@ from contextlib import suppress
 
 from scalegate.cluster.evictions.claims import Claims
 from scalegate.cluster.mirror import Key, Mirror
-from scalegate.cluster.resources import NATIVE_BUDGETS, PODS, STATEFULSETS
+from scalegate.cluster.resources import NATIVE_BUDGETS, PODS, STATEFULSETS, Resource
 from scalegate.cluster.source import ClusterError, Source
+from scalegate.cluster.watch import Watch
 from scalegate.decisions.eviction.claim import CLAIM, CLAIM_COPY, Claim
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.records import NativeBudget, Pod, StatefulSet
@@ -23,14 +24,23 @@ log = logging.getLogger(__name__)
 class Guard:
     """It is the claim protocol's `Port`. One pod watch serves the whole namespace, which keeps its order."""
 
-    def __init__(self, source: Source, namespace: str, timers: Timers) -> None:
+    def __init__(
+        self, source: Source, namespace: str, timers: Timers, shared_watch: Callable[[Resource], Watch | None]
+    ) -> None:
         self._source = source
         self.ledger = ledger = Ledger(namespace, timers)
         self.claims = Claims(ledger, self)
         self.uncopied_claims = 0
         self._pod_event = asyncio.Event()
         self._pods = Mirror(
-            source, PODS, Pod.parse, namespace=namespace, on_change=self._on_pod, on_list=self._on_list
+            source,
+            PODS,
+            Pod.parse,
+            namespace=namespace,
+            on_change=self._on_pod,
+            on_list=self._on_list,
+            kept_in=ledger.pods,
+            shared_watch=shared_watch,
         )
         zones = Mirror(
             source,
@@ -38,6 +48,7 @@ class Guard:
             StatefulSet.parse,
             namespace=namespace,
             on_change=lambda key, _, zone: ledger.put_statefulset(key[1], zone, self.now()),
+            shared_watch=shared_watch,
         )
         native_budgets = Mirror(
             source,
@@ -45,6 +56,7 @@ class Guard:
             NativeBudget.parse,
             namespace=namespace,
             on_change=lambda key, _, native: ledger.put_native_budget(key[1], native),
+            shared_watch=shared_watch,
         )
         self.mirrors = (self._pods, zones, native_budgets)
 
@@ -75,7 +87,7 @@ class Guard:
         return secrets.token_hex(8)
 
     def version(self) -> int:
-        return int(self._pods.version or 0)
+        return self._pods.version
 
     async def read(self, name: str) -> Pod | None:
         obj = await self._source.get(PODS, self.ledger.namespace, name)

@@ -29,7 +29,13 @@ def exemption(eviction: Eviction, user: str, exempt_users: Iterable[str]) -> Ver
     return None
 
 
-def without_state(eviction: Eviction, cause: str, *, may_be_enforced: bool) -> Verdict:
-    """Unknown means no, unless it is known that no budget could have refused."""
+def without_state(
+    eviction: Eviction, cause: str, *, observe: bool, enforced: bool = False, budgets_fresh: bool = False
+) -> Verdict:
+    """Unknown means no, unless it is known that no budget could have refused.
+
+    `enforced` is about the budgets last seen. Unless those are fresh, there may be one that was never seen.
+    """
+    may_be_enforced = enforced or not (budgets_fresh or observe)
     refusal = try_again("unknown-state", eviction.name, cause)
     return refusal if may_be_enforced else Verdict(True, "unguarded", observed=[refusal])
