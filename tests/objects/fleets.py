@@ -45,6 +45,15 @@ def wasm(source, **fields):
     return {"type": "Wasm", "wasm": {"from": {"url": source}, **fields}}
 
 
+def headroom(**fields):
+    block = {"timeShort": "0.1%", "startupSeconds": 90, "maxReplicas": 5000}
+    return {"type": "Headroom", "headroom": block | fields}
+
+
+def prometheus(query="sum(queue)", url="http://prometheus.test:9090", **fields):
+    return {"type": "Prometheus", "prometheus": {"url": url, "query": query, "maxReplicas": 500} | fields}
+
+
 def autoscaler(policy=None, name="sample", namespace="games", **spec):
     return manifest(
         "FleetAutoscaler",

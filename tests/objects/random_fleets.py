@@ -15,6 +15,11 @@ EDGES = {
     "maxReplicas": [0, 50.0, 2**31 - 1, 2**31],
     "minCapacity": [0, 5.0, 50],
     "maxCapacity": [50.0, 2**63 - 1],
+    "timeShort": ["", "0%", "0.000000001%", "50%", "50.1%", "1", ".5%", "1e-3%", "nan%"],
+    "startupSeconds": [0, 90.0, 3600, 3601],
+    "query": ["", " ", "# a", 'a{b="$fleet"}', "$fleet", 'a{b="', "a[", "{", "by ("],
+    "perReplica": [0, 1e-320, 0.5, 1e308],
+    "maxAgeSeconds": [0, 1, 3600, 3601],
     "key": ["", "rooms"],
     "url": URLS,
     "name": ["", "hook.games", "Hook", "a b", "a/b", "a:80", "é"],
@@ -38,8 +43,8 @@ EDGES = {
 }
 
 
-def random_policy(dice, types=(*PLAIN, "Schedule", "Schedule", "Chain", "Chain")):
-    kind = dice.choice(types)
+def random_policy(dice, plain, holders=("Schedule", "Schedule", "Chain", "Chain")):
+    kind = dice.choice([*plain, *holders])
     service = {"name": "hook", "namespace": "games", "path": "/scale", "port": 80}
     url = {"url": "https://a.test/scale"}
     endpoint = dice.choice([url, url, {"service": service}, {"service": service}])
@@ -55,22 +60,27 @@ def random_policy(dice, types=(*PLAIN, "Schedule", "Schedule", "Chain", "Chain")
             block = endpoint
         case "Wasm":
             block = {"from": {"url": endpoint}, "function": "scale", "config": {"a": "b"}, "hash": "ab" * 32}
+        case "Headroom":
+            block = {"timeShort": "0.1%", "startupSeconds": 90, "minReplicas": 5, "maxReplicas": 50}
+            block |= dice.choice([{}, {"counter": "players"}, {"list": "players"}])
+        case "Prometheus":
+            block = url | {"query": "sum(queue)", "perReplica": 2, "maxAgeSeconds": 60, "maxReplicas": 50}
         case "Schedule":
             cron = dice.choice(["0 9 * * *", "0 22 * * *"])
             block = {
                 "between": {"start": "2026-01-01T00:00:00Z", "end": "2030-01-01T00:00:00Z"},
                 "activePeriod": {"startCron": cron, "duration": "6h", "timezone": "Europe/Berlin"},
-                "policy": random_policy(dice, PLAIN),
+                "policy": random_policy(dice, plain, ()),
             }
         case _:
-            entries = (random_policy(dice, (*PLAIN, "Schedule")) for _ in range(dice.randint(1, 3)))
+            entries = (random_policy(dice, plain, ["Schedule"]) for _ in range(dice.randint(1, 3)))
             block = [entry | {"id": f"entry-{index}"} for index, entry in enumerate(entries)]
     return {"type": kind, kind.lower(): block}
 
 
 def random_object(dice, kind):
     if kind == "FleetAutoscaler":
-        obj = autoscaler(random_policy(dice), sync={"fixedInterval": {"seconds": 10}})
+        obj = autoscaler(random_policy(dice, PLAIN), sync={"fixedInterval": {"seconds": 10}})
     else:
         rates = [{"type": dice.choice(["Pods", "Percent"]), "value": 10, "periodSeconds": 60}]
         rules = {"stabilizationWindowSeconds": 30, "selectPolicy": "Min", "policies": rates}
@@ -79,7 +89,9 @@ def random_object(dice, kind):
             "maxReplicas": 40,
             "behavior": {dice.choice(["scaleUp", "scaleDown"]): rules},
         }
-        policies = [random_policy(dice) for _ in range(dice.randint(1, 2))]
+        policies = [
+            random_policy(dice, [*PLAIN, "Headroom", "Prometheus"]) for _ in range(dice.randint(1, 2))
+        ]
         obj = fleet_policy(*policies, **dice.choice([{}, more, more | {"idleReplicas": 1}]))
     for _ in range(dice.randint(1, 2)):
         _change_a_field(dice, obj)

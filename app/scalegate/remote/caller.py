@@ -10,9 +10,11 @@ from scalegate.decisions.fleet.decision import FleetPolicy, WantedSize
 from scalegate.decisions.fleet.fleets import Fleet
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.kube.objects import Json
-from scalegate.decisions.specs.agones.endpoints import Wasm
+from scalegate.decisions.specs.agones.endpoints import Endpoint, Wasm
+from scalegate.decisions.specs.fleetprometheus import Prometheus
 from scalegate.remote.allowed_hosts import AllowedHosts, origin
 from scalegate.remote.fetch import fetch
+from scalegate.remote.prometheus import query
 from scalegate.remote.reviews import forward, read_reply
 from scalegate.remote.wasm_pool import WASM_PROCESSES, WasmPool
 from scalegate.remote.wasm_sandbox import MAX_REPLY_BYTES
@@ -22,6 +24,8 @@ ALL_CALLS_SECONDS = 11.0
 """Agones waits 15 s. What is left is for the rest of a Chain and for writing the history."""
 MAX_CALLS_PER_NAMESPACE = 64
 MAX_CALLS = 256
+
+Replies = dict[Call, Answer]
 
 
 class Caller:
@@ -36,9 +40,11 @@ class Caller:
         self._wasm = WasmPool(wasm_processes, call_seconds)
         self._in_flight: Counter[str] = Counter()
 
-    async def want(self, policy: FleetPolicy, fleet: Fleet, now: datetime, request: Json) -> WantedSize:
-        """`request` is Agones's, which the calls pass on. Raises NoRecommendation."""
-        answers: dict[Call, int | NoRecommendation | None] = {}
+    async def want(
+        self, policy: FleetPolicy, fleet: Fleet, now: datetime, request: Json, answers: Replies | None = None
+    ) -> WantedSize:
+        """`request` is Agones's, which the calls pass on. `answers` is filled in. Raises NoRecommendation."""
+        answers = {} if answers is None else answers
         deadline = None
         while True:
             try:
@@ -48,7 +54,7 @@ class Caller:
             clock = asyncio.get_running_loop().time()
             deadline = deadline or clock + ALL_CALLS_SECONDS
             seconds = min(deadline - clock, self._call_seconds)
-            replies = await asyncio.gather(*(self._answer(call, request, seconds) for call in calls))
+            replies = await asyncio.gather(*(self._answer(call, request, now, seconds) for call in calls))
             answers.update(zip(calls, replies, strict=True))
 
     async def tidy(self) -> None:
@@ -58,25 +64,29 @@ class Caller:
     async def close(self) -> None:
         await self._wasm.close()
 
-    async def _answer(self, call: Call, request: Json, seconds: float) -> Answer:
+    async def _answer(self, call: Call, request: Json, now: datetime, seconds: float) -> Answer:
         namespace = request["namespace"]
         if self._in_flight[namespace] >= MAX_CALLS_PER_NAMESPACE or self._in_flight.total() >= MAX_CALLS:
-            return NoRecommendation("remote-failed", "too many Webhook and Wasm calls are in flight")
+            return NoRecommendation(
+                "remote-failed", "too many Webhook, Wasm and Prometheus calls are in flight"
+            )
         self._in_flight += Counter([namespace])
         try:
-            return await self._ask(call, request, seconds)
+            return await self._ask(call, request, now, seconds)
         except NoRecommendation as failure:
             return failure
         finally:
             self._in_flight -= Counter([namespace])
 
-    async def _ask(self, call: Call, request: Json, seconds: float) -> int | None:
-        url = self._hosts.check((call.source if isinstance(call, Wasm) else call).address)
+    async def _ask(self, call: Call, request: Json, now: datetime, seconds: float) -> float | None:
+        url = self._hosts.check((call if isinstance(call, Endpoint) else call.source).address)
         sender = f"the Wasm module from {origin(url)}" if isinstance(call, Wasm) else origin(url)
         if seconds <= 0:
             raise NoRecommendation("remote-failed", f"no time was left to ask {sender}")
         try:
             async with asyncio.timeout(seconds):
+                if isinstance(call, Prometheus):
+                    return await query(call, url, request, now)
                 if isinstance(call, Wasm):
                     reply = await self._wasm.call(call, url, forward(request), request["namespace"])
                 else:

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import ssl
+from collections.abc import Container
 from functools import lru_cache
 
 import httpx
@@ -12,8 +13,13 @@ from scalegate.decisions.text import printable, shorten
 from scalegate.remote.allowed_hosts import origin
 
 
-async def fetch(url: httpx.URL, ca_bundle: str, max_bytes: int, body: bytes | None = None) -> bytes:
-    """GET, or POST `body`. The caller sets the deadline. Raises NoRecommendation for anything but a 200."""
+async def fetch(
+    url: httpx.URL, ca_bundle: str, max_bytes: int, body: bytes | None = None, also: Container[int] = ()
+) -> bytes:
+    """GET, or POST `body`. The caller sets the deadline.
+
+    Raises NoRecommendation for any status but 200 and those in `also`.
+    """
     # Nothing is decompressed, so `max_bytes` bounds the memory. A client per call shares no cookies.
     headers = {"Accept-Encoding": "identity"} | ({"Content-Type": "application/json"} if body else {})
     trust = await asyncio.to_thread(_trust, ca_bundle) if url.scheme == "https" else _NO_TRUST
@@ -22,7 +28,7 @@ async def fetch(url: httpx.URL, ca_bundle: str, max_bytes: int, body: bytes | No
             httpx.AsyncClient(verify=trust, trust_env=False, follow_redirects=False, timeout=None) as client,
             client.stream("POST" if body else "GET", url, content=body, headers=headers) as response,
         ):
-            if response.status_code != httpx.codes.OK:
+            if response.status_code != httpx.codes.OK and response.status_code not in also:
                 note = "; redirects are not followed" if response.is_redirect else ""
                 raise NoRecommendation(
                     "remote-failed", f"{origin(url)} answered {response.status_code}{note}"

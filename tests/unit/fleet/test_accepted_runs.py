@@ -12,8 +12,8 @@ from scalegate.decisions.fleet.calls import Call
 from scalegate.decisions.fleet.decision import FleetPolicy, read_spec
 from scalegate.decisions.fleet.fleets import Fleet, Status, Usage
 from scalegate.decisions.fleet.policies import propose
-from scalegate.decisions.specs.agones.endpoints import Wasm
-from scalegate.decisions.specs.agones.policies import TYPES
+from scalegate.decisions.specs.agones.endpoints import Endpoint, Wasm
+from scalegate.decisions.specs.agones.policies import ALL_TYPES, TYPES
 from scalegate.decisions.specs.fleetautoscaler import FleetAutoscalerSpec
 from scalegate.remote.allowed_hosts import AllowedHosts
 from tests.objects.random_fleets import random_object
@@ -41,7 +41,7 @@ def fleet_for(policy):
 
 def assert_can_be_made(call):
     """With no host allowed, that must be the caller's only objection."""
-    endpoint = call.source if isinstance(call, Wasm) else call
+    endpoint = call if isinstance(call, Endpoint) else call.source
     with pytest.raises(NoRecommendation) as refusal:
         AllowedHosts([]).check(endpoint.address)
     assert refusal.value.reason == "host-not-allowed", endpoint.address
@@ -56,7 +56,7 @@ def assert_runs(obj):
     for call in answers:
         assert_can_be_made(call)
     for leaf in leaves:  # one by one, since a Chain or an inactive Schedule would hide a failure
-        propose(leaf, fleet, NOON, answers)
+        propose(leaf, fleet, NOON, answers, policy.steps(fleet, NOON))
     try:
         wanted = policy.want(fleet, NOON, answers)
     except NoRecommendation as failure:
@@ -82,4 +82,4 @@ def test_whatever_admission_accepts_runs(kind):
                 error.add_note(f"accepted: {obj}")
                 raise
     assert 0.25 < accepted / CASES < 0.75, "both verdicts are well represented"
-    assert min(types[each] for each in TYPES) > CASES / 50, types
+    assert min(types[each] for each in (ALL_TYPES if kind == "FleetPolicy" else TYPES)) > CASES / 50, types

@@ -7,7 +7,17 @@ import re
 import pytest
 
 from scalegate.decisions.admission.rules import kind_of
-from tests.objects.fleets import autoscaler, between, buffer, chain, fleet_policy, wasm, webhook
+from tests.objects.fleets import (
+    autoscaler,
+    between,
+    buffer,
+    chain,
+    fleet_policy,
+    headroom,
+    prometheus,
+    wasm,
+    webhook,
+)
 from tests.objects.manifests import manifest
 from tests.unit.kinds.cases import ROOT, Update, errors, findings, rules
 from tests.unit.kinds.cases.fleets import EVENINGS, PAST
@@ -41,6 +51,12 @@ def test_a_fleet_autoscaler_without_a_spec_lacks_its_required_fields():
         ("schema/required", "spec.fleetName"),
         ("schema/required", "spec.policy"),
     ]
+
+
+@pytest.mark.parametrize("policy", [headroom(), prometheus(), chain(headroom())])
+def test_a_fleet_autoscaler_cannot_have_a_fleet_policys_own_types(policy):
+    assert [each.rule for each in errors(autoscaler(policy))] == ["schema/enum"]
+    assert not errors(fleet_policy(policy))
 
 
 def test_a_password_in_a_url_stays_out_of_the_message():

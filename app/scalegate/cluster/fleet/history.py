@@ -7,6 +7,7 @@ reads afresh and decides again, and cannot shrink a Fleet on an old history.
 
 import asyncio
 import contextlib
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -15,7 +16,8 @@ from scalegate.cluster.fleet.view import FleetView, StoredPolicy, read_fleet
 from scalegate.cluster.mirror import Key
 from scalegate.cluster.resources import FLEET_POLICIES, FLEETS
 from scalegate.cluster.source import ClusterError, Source
-from scalegate.decisions.fleet.decision import Decision, FleetPolicy, WantedSize
+from scalegate.decisions.fleet.calls import Answers
+from scalegate.decisions.fleet.decision import Decision, WantedSize
 from scalegate.decisions.fleet.fleets import Fleet
 from scalegate.decisions.fleet.status import StatusFull
 from scalegate.decisions.kube.objects import Json
@@ -24,6 +26,7 @@ WRITE_SECONDS = 2.5
 
 
 class Recorded(NamedTuple):
+    want: WantedSize
     decision: Decision
     fleet: Fleet
     write_error: str = ""
@@ -42,31 +45,34 @@ class Histories:
         self._locks: WeakValueDictionary[Key, _WriteLock] = WeakValueDictionary()
 
     async def decide_and_record(
-        self, stored: StoredPolicy, policy: FleetPolicy, want: WantedSize, name: str, fleet: Fleet, now: int
+        self, stored: StoredPolicy, name: str, fleet: Fleet, want: WantedSize, answers: Answers, at: datetime
     ) -> Recorded:
-        """The decision for the Fleet `name`, recorded if it needs to be."""
-        past = stored.status.history(name)
+        """The decision for the Fleet `name`, recorded if it needs to be. `want` came of the other values."""
+        policy, past, now = stored.loaded(), stored.status.history(name), int(at.timestamp())
         decision = policy.decide(want, fleet, past, now)
         if not decision.history.supersedes(past):
-            return Recorded(decision, fleet)
-        lock, guarded = self._locks.setdefault(stored.key, _WriteLock()), policy.spec.behavior.needs_history
+            return Recorded(want, decision, fleet)
+        lock = self._locks.setdefault(stored.key, _WriteLock())
         exists = partial(self._view.has_fleet, stored.key[0])
         try:
             async with asyncio.timeout(WRITE_SECONDS), lock:
                 while True:
-                    stored = lock.latest or stored
+                    stored, decided_on = lock.latest or stored, (fleet, past)
                     past = stored.status.history(name)
+                    if (recalled := policy.recall(fleet, past)).headroom != fleet.headroom:
+                        fleet, want = recalled, policy.want(recalled, at, answers)
                     if policy.doubts_size(fleet, past):
                         fleet = await self._read_size((stored.key[0], name), fleet)
-                    decision = policy.decide(want, fleet, past, now)
+                    if (fleet, past) != decided_on:
+                        decision = policy.decide(want, fleet, past, now)
                     if not decision.history.supersedes(past):
-                        return Recorded(decision, fleet)
+                        return Recorded(want, decision, fleet)
                     status = stored.status.patch_to_record(name, decision.history, exists)
-                    if await self._write(lock, stored, status, guarded):
-                        return Recorded(decision, fleet)
+                    if await self._write(lock, stored, status, policy.needs_history):
+                        return Recorded(want, decision, fleet)
         except (ClusterError, StatusFull, TimeoutError) as error:
             write_error = str(error) or f"the API server took over {WRITE_SECONDS}s"
-            return Recorded(policy.without_history(decision, fleet), fleet, write_error)
+            return Recorded(want, policy.without_history(decision, fleet), fleet, write_error)
 
     async def sweep(self, now: int) -> None:
         """Remove the histories of Fleets that have stopped asking. What fails is left for the next sweep."""

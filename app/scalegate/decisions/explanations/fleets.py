@@ -1,5 +1,6 @@
 """A fleet policy in words, with each Schedule's next windows."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from itertools import islice
@@ -10,7 +11,9 @@ from scalegate.decisions.specs.agones.buffers import Buffer, Counter
 from scalegate.decisions.specs.agones.endpoints import Endpoint, Wasm
 from scalegate.decisions.specs.agones.policies import Policy, Schedule
 from scalegate.decisions.specs.fleetautoscaler import FleetAutoscalerSpec
+from scalegate.decisions.specs.fleetheadroom import Headroom
 from scalegate.decisions.specs.fleetpolicy import FleetPolicySpec
+from scalegate.decisions.specs.fleetprometheus import Prometheus
 
 WINDOWS = 5
 
@@ -54,6 +57,18 @@ def _policy(policy: Policy, now: datetime) -> Iterator[str]:
             yield f"Webhook, which asks {_address(block)}"
         case Wasm():
             yield f"Wasm, which runs the module at {_address(block.source)}"
+        case Headroom():
+            spare = f"free capacity in {block.capacity}" if block.capacity else "Ready servers"
+            aim = f"to have none for at most {block.time_short} of the time"
+            bounds = f"{block.minimum} to {block.maximum} replicas"
+            yield f"Headroom, which tunes its {spare} {aim}, within {bounds}"
+            yield f"  a new server is taken to be Ready after {block.startup_seconds}s"
+        case Prometheus():
+            more = ", on top of those in use" if block.measures == "Waiting" else ""
+            each = f"one server for each {block.per_replica:g} of its query{more}"
+            yield f"Prometheus, which wants {each}, within {block.minimum} to {block.maximum} replicas"
+            yield f"  asks {_address(block.source)} for {' '.join(block.query.split())}"
+            yield f"  fails unless that is one number, from samples of the last {block.max_age_seconds}s"
         case tuple():
             yield "Chain, in which the first entry to answer wins"
             for index, entry in enumerate(block):
@@ -68,7 +83,7 @@ def _policy(policy: Policy, now: datetime) -> Iterator[str]:
 def _address(endpoint: Endpoint) -> str:
     if service := endpoint.service:
         return f"the Service {service.namespace or 'default'}/{service.name}"
-    return endpoint.address
+    return re.sub("//[^/]*@", "//", endpoint.address, count=1)  # without a password
 
 
 def _windows(timetable: Timetable, now: datetime) -> Iterator[str]:

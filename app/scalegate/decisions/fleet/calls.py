@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.specs.agones.endpoints import Endpoint, Wasm
+from scalegate.decisions.specs.fleetprometheus import Prometheus
 
-Call = Endpoint | Wasm
-Answer = int | NoRecommendation | None
-"""What a call came back with. None is `scale: false`."""
+Call = Endpoint | Wasm | Prometheus
+Answer = float | NoRecommendation | None
+"""What a call came back with: replicas, or a query's value. None is `scale: false`."""
 Answers = Mapping[Call, Answer]
 
 

@@ -4,21 +4,26 @@ It comes in two steps. `FleetPolicy.want` asks the policies, which may take call
 `FleetPolicy.decide` weighs that against the history, and is repeated if another replica wrote it first.
 """
 
+from collections.abc import Mapping
 from datetime import datetime
+from types import MappingProxyType
 from typing import NamedTuple, Self, TypeVar
 
 from pydantic import ValidationError
 
-from scalegate.decisions.fleet.behavior import damp, load_state, record_change, record_wanted
+from scalegate.decisions.fleet.behavior import count_from, damp, load_state, record_change, record_wanted
 from scalegate.decisions.fleet.calls import Answers, Call, CallsNeeded
 from scalegate.decisions.fleet.fleets import Fleet
+from scalegate.decisions.fleet.headroom import State, Step
 from scalegate.decisions.fleet.history import History
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS, Limit, NoRecommendation
-from scalegate.decisions.fleet.policies import load_policy, propose
+from scalegate.decisions.fleet.policies import Steps, load_policy, propose
+from scalegate.decisions.fleet.spare import followers
 from scalegate.decisions.specs.agones.buffers import Counter
 from scalegate.decisions.specs.agones.fields import first_error
-from scalegate.decisions.specs.agones.policies import TO_RUN
+from scalegate.decisions.specs.agones.policies import ALL_TYPES, TO_RUN, TYPES
 from scalegate.decisions.specs.fleetautoscaler import FleetAutoscalerSpec
+from scalegate.decisions.specs.fleetheadroom import MAX_HEADROOMS, Headroom
 from scalegate.decisions.specs.fleetpolicy import FleetPolicySpec
 
 Spec = TypeVar("Spec", FleetAutoscalerSpec, FleetPolicySpec)
@@ -30,6 +35,17 @@ class WantedSize(NamedTuple):
     winner: str
     """Such as `policies[1] Chain:weekend:Schedule`, or `idleReplicas`."""
     failures: tuple[NoRecommendation, ...] = ()
+    """Of the policies that proposed nothing. While there are any, the Fleet does not shrink."""
+    passed_over: tuple[NoRecommendation, ...] = ()
+    """Of the Chain entries for which a later entry answered."""
+    at_maximum: bool = False
+    """A policy wanted more than its own maximum, and no other proposed more."""
+    steps: Mapping[str, Step] = MappingProxyType({})
+    """Of the Headroom policies, by what they follow."""
+
+    @property
+    def all_failures(self) -> tuple[NoRecommendation, ...]:
+        return self.failures + self.passed_over
 
     @property
     def label(self) -> str:
@@ -54,14 +70,23 @@ def read_spec(model: type[Spec], spec: object) -> Spec:
 class FleetPolicy:
     """A FleetPolicy that is ready to be asked."""
 
-    def __init__(self, spec: FleetPolicySpec) -> None:
+    def __init__(self, spec: FleetPolicySpec, types: tuple[str, ...] = ALL_TYPES) -> None:
         """Raises NoRecommendation if none of it can run."""
         if fault := next(spec.faults("spec"), None):
             raise NoRecommendation("invalid-policy", fault)
         self.spec = spec
-        self.policies = [load_policy(each, f"policies[{index}]") for index, each in enumerate(spec.policies)]
-        blocks = (leaf.block for policy in self.policies for leaf in policy.leaves())
-        self.counters_and_lists = frozenset(block.reads for block in blocks if isinstance(block, Counter))
+        self.policies = [
+            load_policy(each, f"policies[{index}]", types) for index, each in enumerate(spec.policies)
+        ]
+        blocks = [(leaf.path, leaf.block) for policy in self.policies for leaf in policy.leaves()]
+        self.headrooms = followers((path, block) for path, block in blocks if isinstance(block, Headroom))
+        if len(self.headrooms) > MAX_HEADROOMS:
+            raise NoRecommendation(
+                "invalid-policy", f"spec.policies has over {MAX_HEADROOMS} of type Headroom"
+            )
+        read = [*(block for _, block in blocks), *(each.block.capacity for each in self.headrooms)]
+        self.counters_and_lists = frozenset(block.reads for block in read if isinstance(block, Counter))
+        self.needs_history = spec.behavior.needs_history or bool(self.headrooms)
         self._least = spec.min_replicas
         self._most = MAX_REPLICAS if spec.max_replicas is None else spec.max_replicas
 
@@ -73,30 +98,52 @@ class FleetPolicy:
     @classmethod
     def of(cls, autoscaler: FleetAutoscalerSpec) -> Self:
         """The one that answers as this FleetAutoscaler does."""
-        return cls(FleetPolicySpec(policies=(autoscaler.policy,)))
+        return cls(FleetPolicySpec(policies=(autoscaler.policy,)), TYPES)
+
+    def recall(self, fleet: Fleet, past: History | None) -> Fleet:
+        """The Fleet with what its Headroom policies remember, as `want` and `decide` need it."""
+        return fleet._replace(headroom=past.headroom if past else {}) if self.headrooms else fleet
+
+    def steps(self, fleet: Fleet, now: datetime) -> Steps:
+        steps: dict[str, Step | NoRecommendation] = {}
+        for each in self.headrooms:
+            try:
+                steps[each.path] = each.step(fleet, now.timestamp())
+            except NoRecommendation as failure:
+                steps[each.path] = failure.with_traceback(None)
+        return steps
 
     def want(self, fleet: Fleet, now: datetime, answers: Answers) -> WantedSize:
         """Raises NoRecommendation, or CallsNeeded with every call that can be made at once."""
-        proposals, failures = [], []
+        steps = self.steps(fleet, now)
+        best, path = None, ""
+        failures: tuple[NoRecommendation, ...] = ()
+        passed_over: tuple[NoRecommendation, ...] = ()
         calls: list[Call] = []
         for policy in self.policies:
             try:
-                proposals.append((propose(policy, fleet, now, answers), policy))
+                proposal = propose(policy, fleet, now, answers, steps)
             except CallsNeeded as needed:
                 calls += needed.calls
             except NoRecommendation as failure:
-                if not failure.idle:
-                    failures.append(failure.with_traceback(None))
+                failures += failure.with_traceback(None).causes
+            else:
+                passed_over += proposal.passed_over
+                if best is None or proposal.replicas > best.replicas:
+                    best, path = proposal, policy.path
         if calls:
             raise CallsNeeded(*dict.fromkeys(calls))
-        if proposals:
-            (replicas, limited, source), policy = max(proposals, key=lambda pair: pair[0].replicas)
-            return WantedSize(replicas, limited, f"{policy.path} {source}", tuple(failures))
+        taken = {each.follows: step for each in self.headrooms if isinstance(step := steps[each.path], Step)}
+        if best:
+            winner = f"{path} {best.source}"
+            return WantedSize(
+                best.replicas, best.limited, winner, failures, passed_over, best.at_maximum, taken
+            )
         if failures:
-            raise NoRecommendation(failures[0].reason, "; ".join(map(str, failures)))
+            raise NoRecommendation(failures[0].reason, "; ".join(map(str, failures)), failures)
         if self.spec.idle_replicas is None:
             raise NoRecommendation("schedule-inactive", "no schedule is active, and idleReplicas is not set")
-        return WantedSize(self.spec.idle_replicas, False, "idleReplicas")
+        return WantedSize(self.spec.idle_replicas, False, "idleReplicas", steps=taken)
 
     def decide(self, want: WantedSize, fleet: Fleet, past: History | None, now: int) -> Decision:
         size, behavior = fleet.size, self.spec.behavior
@@ -107,11 +154,27 @@ class FleetPolicy:
             replicas, limit = self._bound(size, "failed-policy")
         else:
             state = record_wanted(behavior, state, replicas, now)
+            in_use = min(fleet.status.in_use, fleet.status.replicas, replicas)
+            state, size = count_from(behavior, state, size, in_use)
             replicas, damped_by = damp(behavior, state, size, replicas, now)
             replicas, limit = self._bound(replicas, damped_by or limit)
         state = record_change(behavior, state, size, replicas, now)
-        history = History(now, max(size, fleet.status.replicas), replicas, want.winner, limit, state)
+        current, headroom = max(fleet.size, fleet.status.replicas), self._states(want, fleet)
+        history = History(now, current, replicas, want.winner, limit, state, headroom, want.steps)
         return Decision(replicas, limit, history)
+
+    def at_maximum(self, want: WantedSize, decision: Decision) -> bool:
+        """Demand asks for more than a maximum allows: the half of Agones's `scalingLimited` that hurts."""
+        return want.replicas > self._most or (want.at_maximum and decision.replicas <= want.replicas)
+
+    def _states(self, want: WantedSize, fleet: Fleet) -> dict[str, State]:
+        """One that could take no step keeps its state."""
+        states = {}
+        for each in self.headrooms:
+            taken = want.steps.get(each.follows)
+            if state := taken.state if taken else fleet.headroom.get(each.follows):
+                states[each.follows] = state
+        return states
 
     def doubts_size(self, fleet: Fleet, past: History | None) -> bool:
         """The Fleet does not show the last answer. The view of it may lag, which must not enter a history."""
@@ -121,7 +184,7 @@ class FleetPolicy:
 
     def without_history(self, decision: Decision, fleet: Fleet) -> Decision:
         """What is left of a decision whose history cannot be read or written: it may not shrink the Fleet."""
-        if decision.replicas >= fleet.size or not self.spec.behavior.needs_history:
+        if decision.replicas >= fleet.size or not self.needs_history:
             return decision
         return Decision(*self._bound(fleet.size, "history-unavailable"), decision.history)
 

@@ -1,10 +1,13 @@
 """What a policy may know about a Fleet."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import repeat
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from pydantic import Field
 
+from scalegate.decisions.fleet.headroom import State
 from scalegate.decisions.fleet.wire import Int64, Replicas, WireModel
 from scalegate.decisions.specs.agones.buffers import CounterOrList
 from scalegate.decisions.text import quoted
@@ -17,19 +20,39 @@ class Usage(NamedTuple):
     capacity: int
 
 
+class Alike:
+    """Game servers that all have the same usage, so that a walk over them can take many in one step."""
+
+    __slots__ = ("count", "usage")
+
+    def __init__(self, usage: Usage | None, count: int) -> None:
+        self.usage, self.count = usage, count
+
+    def __iter__(self) -> Iterator[Usage | None]:
+        return repeat(self.usage, self.count)
+
+
 class Totals(WireModel):
     count: Int64 = 0
     capacity: Int64 = 0
     allocated_count: Int64 = 0
+    allocated_capacity: Int64 = 0
 
 
 class Status(WireModel):
     """A Fleet's status, as Agones sends it."""
 
     replicas: Replicas = 0
+    ready_replicas: Replicas = 0
+    reserved_replicas: Replicas = 0
     allocated_replicas: Replicas = 0
     counters: dict[str, Any] | None = None
     lists: dict[str, Any] | None = None
+
+    @property
+    def in_use(self) -> int:
+        """The servers that outlive any scale-down."""
+        return self.allocated_replicas + self.reserved_replicas
 
     def totals(self, name: CounterOrList) -> Totals | None:
         """Read on demand: a Fleet may have a thousand, and a policy needs one."""
@@ -65,6 +88,8 @@ class Fleet(NamedTuple):
     template: Mapping[CounterOrList, Usage] | None = None
     removable: Callable[[CounterOrList], Iterable[Usage | None]] | None = None
     """Each game server's Counter or List (None if it lacks it), in the order of their removal."""
+    headroom: Mapping[str, State] = MappingProxyType({})
+    """What its Headroom policies remember, by what they follow."""
 
     @property
     def size(self) -> int:

@@ -8,9 +8,12 @@ bounds their number and lets noise within a bucket pass without a write. Roundin
 Times are whole seconds since the epoch.
 """
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Self
 
+from scalegate.decisions.fleet.headroom import State, Step
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.kube.timestamps import format_time, parse_time
@@ -50,13 +53,19 @@ class History(NamedTuple):
     winner: str = ""
     limited_by: str = ""
     state: BehaviorState = BehaviorState()
+    headroom: Mapping[str, State] = MappingProxyType({})
+    """The state of each Headroom policy, by what it follows."""
+    steps: Mapping[str, Step] = MappingProxyType({})
+    """What led to those states. It is stored for people to read, and not read back."""
 
     def expired(self, now: int) -> bool:
         return abs(now - self.updated) >= EXPIRY_SECONDS
 
     def supersedes(self, past: Self | None) -> bool:
         """Whether it is worth a write."""
-        return past is None or self[1:] != past[1:] or abs(self.updated - past.updated) >= REFRESH_SECONDS
+        if past is None or self[1:-1] != past[1:-1]:
+            return True
+        return abs(self.updated - past.updated) >= REFRESH_SECONDS
 
     @classmethod
     def read(cls, stored: Any) -> Self | None:
@@ -65,12 +74,14 @@ class History(NamedTuple):
             peaks, troughs = (tuple(map(_level, stored.get(name, ()))) for name in ("peaks", "troughs"))
             state = BehaviorState(peaks, troughs, tuple(map(_change, stored.get("changes", ()))))
             sizes = _replicas(stored["currentReplicas"]), _replicas(stored["desiredReplicas"])
+            states = ((each["follows"], State.read(each.get("state"))) for each in stored.get("headroom", ()))
             return cls(
                 _seconds(stored["updated"]),
                 *sizes,
                 stored.get("winner", ""),
                 stored.get("limitedBy", ""),
                 state,
+                {follows: each for follows, each in states if each},
             )
         except (AttributeError, KeyError, TypeError, ValueError):
             return None
@@ -87,7 +98,19 @@ class History(NamedTuple):
             "peaks": [_stored(level) for level in peaks] or None,
             "troughs": [_stored(level) for level in troughs] or None,
             "changes": [change._asdict() | {"at": _time(change.at)} for change in changes] or None,
+            "headroom": [
+                {"follows": follows, **describe(self.steps.get(follows)), "state": state.as_json()}
+                for follows, state in self.headroom.items()
+            ]
+            or None,
         }
+
+
+def describe(step: Step | None) -> Json:
+    """A Headroom policy's step, for the status and the log."""
+    if step is None:
+        return {}
+    return {"spare": step.spare, "why": step.why, "timeShort": f"{round(step.time_short * 100, 3):g}%"}
 
 
 def observe(

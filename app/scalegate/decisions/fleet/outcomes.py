@@ -17,6 +17,9 @@ Reason = Literal[
     "out-of-range",
     "host-not-allowed",
     "remote-failed",
+    "no-data",
+    "stale-data",
+    "bad-data",
 ]
 
 Limit = Literal[
@@ -43,12 +46,18 @@ class Recommendation(NamedTuple):
 class NoRecommendation(Exception):
     """The policy has no answer, so the Fleet should be left alone."""
 
-    def __init__(self, reason: Reason, message: str) -> None:
+    def __init__(self, reason: Reason, message: str, causes: tuple["NoRecommendation", ...] = ()) -> None:
         super().__init__(reason, message)
         self.reason = reason
         self.message = message
-        self.idle = reason == "schedule-inactive"
+        self._causes = causes
+        self.idle = reason == "schedule-inactive" and not causes
         """Nothing went wrong: it is only outside the policy's hours."""
+
+    @property
+    def causes(self) -> tuple["NoRecommendation", ...]:
+        """The failure of each plain policy behind this one."""
+        return self._causes or (() if self.idle else (self,))
 
     def __str__(self) -> str:
         return self.message

@@ -1,17 +1,25 @@
-"""Agones's seven policy types: loading one from its spec, and asking it for a size."""
+"""The policy types: loading one from its spec, and asking it for a size."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeVar, cast
 
-from scalegate.decisions.fleet.buffers import buffer_capacity, buffer_replicas
+from scalegate.decisions.fleet.buffers import buffer_capacity, buffer_replicas, wants_more
 from scalegate.decisions.fleet.calls import Answers, Call, CallsNeeded
 from scalegate.decisions.fleet.fleets import Fleet
+from scalegate.decisions.fleet.headroom import Step
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS, NoRecommendation, Recommendation
+from scalegate.decisions.fleet.spare import headroom_replicas
 from scalegate.decisions.fleet.timetables import Timetable
 from scalegate.decisions.specs.agones.buffers import Buffer
 from scalegate.decisions.specs.agones.policies import TO_RUN, TYPES, Policy, Schedule
+from scalegate.decisions.specs.fleetheadroom import Headroom
+from scalegate.decisions.specs.fleetprometheus import Prometheus
 from scalegate.decisions.text import printable, shorten
+
+T = TypeVar("T")
 
 _ARITHMETIC: dict[str, Callable[[Any, Fleet], Recommendation]] = {
     "Buffer": buffer_replicas,
@@ -23,7 +31,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Fleet], Recommendation]] = {
 class LoadedPolicy(NamedTuple):
     type: str
     path: str
-    block: "Buffer | Call | Scheduled | Chain | Invalid"
+    block: "Buffer | Headroom | Call | Scheduled | Chain | Invalid"
 
     def leaves(self) -> Iterator["LoadedPolicy"]:
         """The plain policies within this one."""
@@ -56,6 +64,14 @@ class Proposal(NamedTuple):
     limited: bool
     source: str
     """As in Agones's `lastAppliedPolicy`: the type, or `Chain:ID:TYPE`."""
+    at_maximum: bool = False
+    passed_over: tuple[NoRecommendation, ...] = ()
+    """The failures of the Chain entries before the one that answered."""
+
+
+Steps = Mapping[str, Step | NoRecommendation]
+"""Of each Headroom policy, by its path."""
+_NO_STEPS: Steps = MappingProxyType({})
 
 
 def read_policy(data: object, path: str) -> LoadedPolicy:
@@ -84,47 +100,64 @@ def load_policy(policy: Policy, path: str, types: tuple[str, ...] = TYPES) -> Lo
     return LoadedPolicy(kind, path, Scheduled(Timetable.of(block), inner))
 
 
-def propose(policy: LoadedPolicy, fleet: Fleet, now: datetime, answers: Answers) -> Proposal:
+def propose(
+    policy: LoadedPolicy, fleet: Fleet, now: datetime, answers: Answers, steps: Steps = _NO_STEPS
+) -> Proposal:
     """Raises NoRecommendation, or CallsNeeded if it reaches a call that `answers` lacks."""
     block = policy.block
     if isinstance(block, Scheduled):
         if not block.timetable.active(now):
             raise NoRecommendation("schedule-inactive", f"{policy.path} is outside its schedule")
-        replicas, limited, _ = propose(block.policy, fleet, now, answers)
-    elif isinstance(block, Chain):
-        return _first_to_answer(block, fleet, now, answers)
-    elif isinstance(block, Invalid):
+        return propose(block.policy, fleet, now, answers, steps)._replace(source=policy.type)
+    if isinstance(block, Chain):
+        return _first_to_answer(block, fleet, now, answers, steps)
+    if isinstance(block, Invalid):
         raise NoRecommendation("invalid-policy", block.fault)
-    elif isinstance(block, Buffer):
-        replicas, limited = _ARITHMETIC[policy.type](block, fleet)
+    if arithmetic := _ARITHMETIC.get(policy.type):
+        replicas, limited = arithmetic(block, fleet)
+        at_maximum = limited and isinstance(block, Buffer) and wants_more(block, fleet)
+    elif isinstance(block, Headroom):
+        replicas, limited = headroom_replicas(block, _or_raise(steps[policy.path]), fleet)
+        at_maximum = limited and replicas == block.maximum
     else:
-        replicas, limited = _answer_to(block, fleet, answers), False
+        replicas, limited, at_maximum = _called(cast(Call, block), fleet, answers)
     if not 0 <= replicas <= MAX_REPLICAS:
         raise NoRecommendation("out-of-range", f"{policy.path} asks for {replicas} replicas")
-    return Proposal(replicas, limited, policy.type)
+    return Proposal(replicas, limited, policy.type, at_maximum)
 
 
-def _first_to_answer(chain: Chain, fleet: Fleet, now: datetime, answers: Answers) -> Proposal:
-    failures = []
+def _first_to_answer(chain: Chain, fleet: Fleet, now: datetime, answers: Answers, steps: Steps) -> Proposal:
+    failed: list[NoRecommendation] = []
     for name, entry in chain.entries:
         try:
-            replicas, limited, source = propose(entry, fleet, now, answers)
+            replicas, limited, source, at_maximum, _ = propose(entry, fleet, now, answers, steps)
         except NoRecommendation as failure:
-            failures.append((failure.reason, failure.message, failure.idle))
+            reason, message = failure.reason, failure.message
+            if not failure.idle:
+                failed.append(NoRecommendation(reason, f"Chain entry {name}: {message}"))
         else:
-            return Proposal(replicas, limited, f"Chain:{name}:{source}")
+            return Proposal(replicas, limited, f"Chain:{name}:{source}", at_maximum, tuple(failed))
     # The reason is the last entry's, as in Agones. But a Chain with a failed entry is not merely idle.
-    faults = [message for _, message, idle in failures if not idle]
-    error = NoRecommendation(failures[-1][0], "; ".join(faults) or failures[-1][1])
-    error.idle = not faults
-    raise error
+    raise NoRecommendation(reason, "; ".join(map(str, failed)) or message, tuple(failed))
 
 
-def _answer_to(call: Call, fleet: Fleet, answers: Answers) -> int:
+def _called(call: Call, fleet: Fleet, answers: Answers) -> tuple[int, bool, bool]:
+    """Replicas, whether the policy's bounds changed them, and whether it was the maximum that did."""
     if call not in answers:
         raise CallsNeeded(call)
-    answer = answers[call]
-    if isinstance(answer, NoRecommendation):
-        raise NoRecommendation(answer.reason, answer.message)
-    # Agones takes `scale: false` for status.replicas. A surge must be left out, or each sync would add one.
-    return min(fleet.status.replicas, fleet.size) if answer is None else answer
+    if (answer := _or_raise(answers[call])) is None:
+        # Agones takes `scale: false` for status.replicas. With a surge in it, each sync would add one.
+        return min(fleet.status.replicas, fleet.size), False, False
+    if not isinstance(call, Prometheus):
+        return int(answer), False, False
+    # Rounded first, since a sum of floats may be 30.000000000000004.
+    wanted = math.ceil(round(min(answer / call.per_replica, MAX_REPLICAS + 1), 6))
+    wanted += fleet.status.in_use if call.measures == "Waiting" else 0
+    replicas = min(max(wanted, call.minimum), call.maximum)
+    return replicas, replicas != wanted, wanted > call.maximum
+
+
+def _or_raise(outcome: T | NoRecommendation) -> T:
+    if isinstance(outcome, NoRecommendation):
+        raise NoRecommendation(outcome.reason, outcome.message)
+    return outcome

@@ -32,9 +32,9 @@ def recommend(
     )
     parsed = read_policy(policy, "policy")
     try:
-        replicas, limited, _ = propose(parsed, fleet, now, {})
+        proposal = propose(parsed, fleet, now, {})
     except CallsNeeded:
         refusal = NoRecommendation("host-not-allowed", "only the server runs Webhook and Wasm policies")
         answers = {leaf.block: refusal for leaf in parsed.leaves() if isinstance(leaf.block, Call)}
-        replicas, limited, _ = propose(parsed, fleet, now, answers)
-    return Recommendation(replicas, limited)
+        proposal = propose(parsed, fleet, now, answers)
+    return Recommendation(proposal.replicas, proposal.limited)

@@ -156,11 +156,12 @@ def _sync(
 ) -> History | None:
     try:
         fleet, status = servers.report()
+        fleet = policy.recall(fleet, past)
         want = ask(fleet, datetime.fromtimestamp(now, UTC), status)
     except NoRecommendation as failure:
         run.failures.update(() if failure.idle else [str(failure)])
         return past
-    run.failures.update(map(str, want.failures))
+    run.failures.update(map(str, want.all_failures))
     replicas, _, history = policy.decide(want, fleet, past, int(now))
     if replicas != servers.replicas:
         run.scale_ups += replicas > servers.replicas

@@ -13,12 +13,12 @@ from starlette.responses import Response
 from scalegate.cluster.fleet.history import Histories, Recorded
 from scalegate.cluster.fleet.view import FleetView
 from scalegate.cluster.source import Source
-from scalegate.decisions.fleet.decision import WantedSize
+from scalegate.decisions.fleet.history import describe
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.fleet.requests import NoAnswer, policy_name, require_growth_if_stale, require_policy
 from scalegate.decisions.kube.objects import MAX_NAME
 from scalegate.decisions.text import shorten
-from scalegate.remote.caller import CALL_SECONDS, Caller
+from scalegate.remote.caller import CALL_SECONDS, Caller, Replies
 from scalegate.remote.reviews import is_our_own
 from scalegate.remote.wasm_pool import WASM_PROCESSES
 from scalegate.server.bodies import parse_json, read_body
@@ -83,14 +83,14 @@ class FleetDoor:
             "policy": shorten(name, MAX_NAME),
         }
         try:
-            want, (decision, fleet, write_error) = await self._answer(review, name)
+            want, decision, fleet, write_error = await self._answer(review, name)
         except NoAnswer as refusal:
             seconds = time.perf_counter() - started
             self._telemetry.record(
                 "fleet", "unanswered", refusal.reason, seconds, **line, message=str(refusal)
             )
             return leave_alone(refusal)
-        faults = [*map(str, want.failures), *([f"history: {write_error}"] if write_error else [])]
+        faults = [*map(str, want.all_failures), *([f"history: {write_error}"] if write_error else [])]
         self._telemetry.record(
             "fleet",
             "answered",
@@ -101,6 +101,11 @@ class FleetDoor:
             present=fleet.size,
             wanted=want.replicas,
             replicas=decision.replicas,
+            **(
+                {"headroom": {name: describe(step) for name, step in want.steps.items()}}
+                if want.steps
+                else {}
+            ),
             **({"failures": shorten("; ".join(faults), 1000)} if faults else {}),
         )
         return scale_to(review, decision.replicas)
@@ -109,23 +114,23 @@ class FleetDoor:
         fleet = self._view.fleets.items.get((review.namespace, review.name))
         return policy_name(review.request, fleet.policy_name if fleet else None)
 
-    async def _answer(self, review: Review, name: str) -> tuple[WantedSize, Recorded]:
+    async def _answer(self, review: Review, name: str) -> Recorded:
         """Raises NoAnswer."""
         view, namespace, now = self._view, review.namespace, self._clock()
         found = view.policies.items.get((namespace, name))
         stored = require_policy(found, namespace, name, sent_by_us=is_our_own(review.uid), synced=view.synced)
+        answers: Replies = {}
         try:
             policy = stored.loaded()
             if stored.needs_servers:
                 await view.servers.wait_until_listed(namespace)
             fleet = view.fleet((namespace, review.name), review.status)
-            want = await self._caller.want(policy, fleet, now, review.request)
+            fleet = policy.recall(fleet, stored.status.history(review.name))
+            want = await self._caller.want(policy, fleet, now, review.request, answers)
+            recorded = await self._histories.decide_and_record(stored, review.name, fleet, want, answers, now)
         except NoRecommendation as failure:
-            self._metrics.count_failure(stored.key, failure)
+            self._metrics.count_failures(stored.key, failure.causes)
             raise NoAnswer(failure.reason, f"FleetPolicy {namespace}/{name}: {failure}") from None
-        recorded = await self._histories.decide_and_record(
-            stored, policy, want, review.name, fleet, int(now.timestamp())
-        )
         require_growth_if_stale(recorded.decision, fresh=view.fresh)
-        self._metrics.count_answer(stored.key, want, recorded)
-        return want, recorded
+        self._metrics.count_answer(stored.key, recorded)
+        return recorded

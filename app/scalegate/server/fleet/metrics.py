@@ -1,7 +1,7 @@
 """The fleet door's metrics. Every series belongs to a FleetPolicy that exists, and goes when it goes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -9,7 +9,6 @@ from prometheus_client.registry import Collector
 from scalegate.cluster.fleet.history import Recorded
 from scalegate.cluster.fleet.view import FleetView
 from scalegate.cluster.mirror import Key
-from scalegate.decisions.fleet.decision import WantedSize
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 
 
@@ -20,14 +19,13 @@ class FleetMetrics(Collector):
         self._failures: defaultdict[Key, Counter[str]] = defaultdict(Counter)
         self._history_failures = 0
 
-    def count_answer(self, policy: Key, want: WantedSize, recorded: Recorded) -> None:
-        self._answers[policy][want.label, recorded.decision.limited_by] += 1
+    def count_answer(self, policy: Key, recorded: Recorded) -> None:
+        self._answers[policy][recorded.want.label, recorded.decision.limited_by] += 1
         self._history_failures += bool(recorded.write_error)
-        for failure in want.failures:
-            self.count_failure(policy, failure)
+        self.count_failures(policy, recorded.want.all_failures)
 
-    def count_failure(self, policy: Key, failure: NoRecommendation) -> None:
-        if not failure.idle:
+    def count_failures(self, policy: Key, failures: Iterable[NoRecommendation]) -> None:
+        for failure in failures:
             self._failures[policy][failure.reason] += 1
 
     def forget_deleted(self) -> None:

@@ -22,6 +22,9 @@ spec:
         - {name: Replicas, type: integer, jsonPath: .status.lastAnswer.replicas}
         - {name: Winner, type: string, jsonPath: .status.lastAnswer.winner}
         - {name: Limited by, type: string, jsonPath: .status.lastAnswer.limitedBy}
+        - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Health, type: string, jsonPath: '.status.conditions[?(@.type=="Degraded")].reason'}
+        - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Degraded")].message'}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
@@ -37,7 +40,7 @@ spec:
               required: [policies]
               properties:
                 policies:
-                  description: Agones policies, written as in a FleetAutoscaler. The largest answer wins.
+                  description: Agones policies, written as in a FleetAutoscaler, and our own two. The largest answer wins.
                   type: array
                   minItems: 1
                   maxItems: 32
@@ -48,7 +51,7 @@ spec:
                       type:
                         description: Which of the blocks beside it applies.
                         type: string
-                        enum: [Buffer, Webhook, Counter, List, Wasm, Schedule, Chain]
+                        enum: [Buffer, Webhook, Counter, List, Wasm, Headroom, Prometheus, Schedule, Chain]
                       buffer: &buffer
                         description: Keeps spare game servers on top of the Allocated ones.
                         type: object
@@ -109,6 +112,57 @@ spec:
                             description: The module's SHA-256, in lower-case hex.
                             type: string
                             pattern: ^[a-fA-F0-9]{64}$
+                      headroom: &headroom
+                        description: Keeps as much spare as it takes to be short for no more than timeShort.
+                        type: object
+                        nullable: true
+                        required: [timeShort, startupSeconds, maxReplicas]
+                        properties:
+                          timeShort:
+                            description: The share of time for which nothing may be free, such as 0.1%. Above 0% and up to 50%.
+                            type: string
+                          startupSeconds:
+                            description: How long a new game server takes to be Ready, a new node included.
+                            type: integer
+                            minimum: 0
+                            maximum: 3600
+                          counter: {type: string, maxLength: 253, description: The key of a Counter to follow in place of servers.}
+                          list: {type: string, maxLength: 253, description: The key of a List to follow in place of servers.}
+                          minReplicas: {type: integer, minimum: 0, maximum: 2147483647}
+                          maxReplicas: {type: integer, minimum: 1, maximum: 2147483647}
+                      prometheus: &prometheus
+                        description: Turns the value of a PromQL query into game servers.
+                        type: object
+                        nullable: true
+                        required: [url, query, maxReplicas]
+                        properties:
+                          url:
+                            description: The server, without /api/v1/query, on a host that scalegate's operator has allowed.
+                            type: string
+                            minLength: 1
+                          caBundle:
+                            description: The only certificates to trust, as base64 of PEM.
+                            type: string
+                            format: byte
+                          query:
+                            description: It must give one number. A label's value may hold $fleet and $namespace.
+                            type: string
+                          measures:
+                            description: Waiting (the default) is demand on top of the servers in use. Total includes them.
+                            type: string
+                            enum: [Waiting, Total]
+                          perReplica:
+                            description: How much of the value one game server takes. 1 if left out.
+                            type: number
+                            minimum: 0
+                            exclusiveMinimum: true
+                          maxAgeSeconds:
+                            description: The policy fails if the query reads a metric whose newest sample is older. 120 if left out.
+                            type: integer
+                            minimum: 1
+                            maximum: 3600
+                          minReplicas: {type: integer, minimum: 0, maximum: 2147483647}
+                          maxReplicas: {type: integer, minimum: 1, maximum: 2147483647}
                       schedule: &schedule
                         description: Applies a policy at certain times only.
                         type: object
@@ -136,12 +190,14 @@ spec:
                             properties:
                               type:
                                 type: string
-                                enum: [Buffer, Webhook, Counter, List, Wasm]
+                                enum: [Buffer, Webhook, Counter, List, Wasm, Headroom, Prometheus]
                               buffer: *buffer
                               counter: *capacity
                               list: *capacity
                               webhook: *endpoint
                               wasm: *wasm
+                              headroom: *headroom
+                              prometheus: *prometheus
                       chain:
                         description: Policies to try in order. The first that answers wins.
                         type: array
@@ -155,12 +211,14 @@ spec:
                             id: {type: string}
                             type:
                               type: string
-                              enum: [Buffer, Webhook, Counter, List, Wasm, Schedule]
+                              enum: [Buffer, Webhook, Counter, List, Wasm, Headroom, Prometheus, Schedule]
                             buffer: *buffer
                             counter: *capacity
                             list: *capacity
                             webhook: *endpoint
                             wasm: *wasm
+                            headroom: *headroom
+                            prometheus: *prometheus
                             schedule: *schedule
                 minReplicas:
                   description: The final answer is never lower.
@@ -209,6 +267,37 @@ spec:
               description: Written by scalegate.
               type: object
               properties:
+                observedGeneration:
+                  description: The generation of the spec that the conditions speak of.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: Ready, Degraded and ScalingLimited, over all the Fleets that ask.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string}
+                      status: {type: string, enum: ["True", "False", Unknown]}
+                      reason: {type: string}
+                      message: {type: string}
+                      observedGeneration: {type: integer, format: int64}
+                      lastTransitionTime: {type: string, format: date-time}
+                problems:
+                  description: What was amiss at each Fleet's last request, by name. A Fleet that is well has no entry.
+                  type: object
+                  maxProperties: 100
+                  additionalProperties:
+                    type: object
+                    properties:
+                      updated: {type: string, format: date-time}
+                      answered: {type: boolean}
+                      reason: {type: string}
+                      message: {type: string}
+                      atMaximum: {type: boolean, description: Demand asked for more than a maximum allows.}
                 lastAnswer:
                   description: The latest answer that was recorded, for any Fleet.
                   type: object
@@ -260,3 +349,18 @@ spec:
                             at: {type: string, format: date-time}
                             before: {type: integer}
                             after: {type: integer}
+                      headroom:
+                        description: One entry for each Headroom policy.
+                        type: array
+                        maxItems: 4
+                        items:
+                          type: object
+                          properties:
+                            follows: {type: string, description: "servers, counters/KEY or lists/KEY."}
+                            spare: {type: integer, description: How much of that it keeps free.}
+                            why: {type: string}
+                            timeShort: {type: string, description: The share of recent time in which nothing was free.}
+                            state:
+                              description: What it has learnt. Its fields are not public.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true

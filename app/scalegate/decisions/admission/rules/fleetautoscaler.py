@@ -13,7 +13,7 @@ from scalegate.decisions.admission.rules.agones.schedules import Ending
 from scalegate.decisions.kube.objects import Json, dig, spec_of
 from scalegate.decisions.specs.agones.fields import MAX_INT32
 from scalegate.decisions.specs.agones.periods import Between
-from scalegate.decisions.specs.agones.policies import Policy
+from scalegate.decisions.specs.agones.policies import OWN_TYPES, Policy
 from scalegate.decisions.specs.fleetautoscaler import SYNC_SECONDS, FixedInterval, FleetAutoscalerSpec
 
 _FILLED_IN = {"counter": "key", "list": "key", "service": "namespace"}
@@ -53,7 +53,8 @@ def parts(obj: Json, old: Json | None) -> Parts[PolicyPart | Ending | FixedInter
     spec = FleetAutoscalerSpec.model_validate(spec_of(obj))
     stored_ends = None
     for at, part in policy_parts(("spec", "policy"), spec.policy):
-        yield at, part
+        # The schema refuses a FleetPolicy's own types, and no rule should ask for their blocks.
+        yield at, None if type(part) is Policy and part.type in OWN_TYPES else part
         if type(part) is Between:
             stored_ends = _ends(old) if stored_ends is None else stored_ends
             yield at, Ending(part, refusable=part.moments["end"] not in stored_ends)

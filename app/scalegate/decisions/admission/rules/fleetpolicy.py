@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scalegate.decisions.admission.rule import KindRules, Parts, Problem, rule
-from scalegate.decisions.admission.rules.agones import endpoints, policies, schedules
+from scalegate.decisions.admission.rules.agones import endpoints, own_types, policies, schedules
 from scalegate.decisions.admission.rules.agones.policies import PolicyPart, policy_parts
 from scalegate.decisions.admission.rules.agones.schedules import Ending
 from scalegate.decisions.kube.objects import Json, spec_of
@@ -23,7 +23,7 @@ def parts(obj: Json, old: Json | None) -> Parts[PolicyPart | Ending | FleetPolic
     yield ("spec", "behavior", "scaleDown"), spec.behavior.scale_down
 
 
-RULES = KindRules(parts, modules=(policies, endpoints, schedules))
+RULES = KindRules(parts, modules=(policies, endpoints, schedules, own_types))
 
 
 @rule("fleetpolicy/min-above-max")

@@ -9,11 +9,16 @@ from scalegate.decisions.specs.agones.buffers import Buffer, Counter, List
 from scalegate.decisions.specs.agones.endpoints import Endpoint, Wasm
 from scalegate.decisions.specs.agones.fields import first_error
 from scalegate.decisions.specs.agones.periods import ActivePeriod, Between
+from scalegate.decisions.specs.fleetheadroom import Headroom
+from scalegate.decisions.specs.fleetprometheus import Prometheus
 from scalegate.decisions.specs.model import GoModel
 
 TYPES = ("Buffer", "Counter", "List", "Webhook", "Wasm", "Schedule", "Chain")
-"""Schedule and Chain may each hold the types that come before it."""
-BLOCKS = {name: name.lower() for name in TYPES}
+"""Agones's. Schedule and Chain may each hold the types that come before it."""
+OWN_TYPES = ("Headroom", "Prometheus")
+"""Only a FleetPolicy has these."""
+ALL_TYPES = (*TYPES[:-2], *OWN_TYPES, *TYPES[-2:])
+BLOCKS = {name: name.lower() for name in ALL_TYPES}
 
 TO_RUN = object()
 """As pydantic's `context`, it makes a field of the wrong type a fault of the one policy that uses it. A Chain
@@ -45,6 +50,8 @@ class Policy(GoModel):
     list: List | None = None
     webhook: Endpoint | None = None
     wasm: Wasm | None = None
+    headroom: Headroom | None = None
+    prometheus: Prometheus | None = None
     schedule: Schedule | None = None
     chain: tuple["Policy", ...] = ()
 
@@ -63,17 +70,27 @@ class Policy(GoModel):
             return _Mistyped.model_validate(used | {"error": first_error(error, "")})
 
     @property
-    def block(self) -> Buffer | Endpoint | Wasm | Schedule | tuple["Policy", ...] | None:
+    def block(
+        self,
+    ) -> Buffer | Endpoint | Wasm | Headroom | Prometheus | Schedule | tuple["Policy", ...] | None:
         return getattr(self, name) if (name := BLOCKS.get(self.type)) else None
 
     @property
     def entries(self) -> tuple["Policy", ...]:
         return self.chain if self.type == "Chain" else ()
 
+    def nested(self) -> Iterator["Policy"]:
+        """This policy, and every one within it."""
+        yield self
+        for inner in (self.block.policy,) if isinstance(self.block, Schedule) else self.entries:
+            yield from inner.nested() if inner else ()
+
     @property
     def always_answers(self) -> bool:
         if self.type == "Schedule" and self.schedule and self.schedule.policy:
             return self.schedule.always_active and self.schedule.policy.always_answers
+        if self.type == "Headroom" and self.headroom:
+            return self.headroom.capacity is None
         return self.type == "Buffer" or any(entry.always_answers for entry in self.entries)
 
     @property

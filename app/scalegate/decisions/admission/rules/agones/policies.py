@@ -14,11 +14,15 @@ from scalegate.decisions.specs.agones.endpoints import Endpoint, Wasm
 from scalegate.decisions.specs.agones.fields import MAX_INT32
 from scalegate.decisions.specs.agones.periods import ActivePeriod, Between
 from scalegate.decisions.specs.agones.policies import BLOCKS, Policy, Schedule
+from scalegate.decisions.specs.fleetheadroom import Headroom
+from scalegate.decisions.specs.fleetprometheus import Prometheus
 from scalegate.decisions.text import quoted
 
 _PERCENTAGE = re.compile(r"\+?0*+[1-9][0-9]?%")
 
-PolicyPart = Policy | Buffer | Counter | List | Endpoint | Wasm | ActivePeriod | Between
+PolicyPart = (
+    Policy | Buffer | Counter | List | Endpoint | Wasm | Headroom | Prometheus | ActivePeriod | Between
+)
 
 
 def policy_parts(at: Steps, policy: Policy) -> Parts[PolicyPart]:
@@ -38,8 +42,11 @@ def policy_parts(at: Steps, policy: Policy) -> Parts[PolicyPart]:
         case Wasm():
             yield at, block
             yield (*at, "from", "url"), block.from_.url
-        case Endpoint():
+        case Endpoint() | Headroom():
             yield at, block
+        case Prometheus():
+            yield at, block
+            yield at, block.source if block.url else None
 
 
 @rule("policy/block-missing")
