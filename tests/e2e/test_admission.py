@@ -76,7 +76,8 @@ def test_every_kinds_good_example_is_stored_and_its_bad_one_refused_for_the_reas
             assert set(re.findall(r"\[(\w+/[\w-]+)\]", refused.stderr)) == promised
     stored = kubectl("apply", *(f"--filename={good}" for good in goods))
     assert stored.stdout.count(" created") == len(KINDS)
-    assert [line for line in stored.stderr.splitlines() if "zpdb/too-few-zones" not in line] == []
+    lonely = re.findall(r"\[(\w+/[\w-]+)\]", stored.stderr)  # the examples come without their workloads
+    assert (sorted(lonely), len(stored.stderr.splitlines())) == (["wiring/no-fleet", "zpdb/too-few-zones"], 2)
     assert {line["kind"] for line in server.decisions() if line["outcome"] == "allowed"} >= {
         k for _, k in KINDS
     }
@@ -152,4 +153,4 @@ def test_a_large_object_is_judged_and_the_count_of_its_warnings_gets_through(kub
     entries = [fleets.cron("@daily", duration="")] * 3_000
     large = fleets.autoscaler(fleets.chain(*entries, ids=map(str, range(3_000))), namespace=namespace)
     *shown, rest = kubectl("create", "--dry-run=server", "-f-", stdin=json.dumps(large)).stderr.splitlines()
-    assert rest.startswith(f"Warning: {3_000 - len(shown)} more warnings")
+    assert rest.startswith(f"Warning: {3_001 - len(shown)} more warnings")  # one is for the missing Fleet

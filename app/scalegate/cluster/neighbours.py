@@ -2,18 +2,27 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
-from typing import Protocol
+from itertools import chain, islice
+from typing import NamedTuple, Protocol, TypeVar
 
 from scalegate.cluster.mirror import Key, Mirror
-from scalegate.cluster.resources import Resource
+from scalegate.cluster.resources import FLEET_POLICIES, FLEETS, Resource
 from scalegate.cluster.source import ClusterError, Source
+from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.admission.rules import Kind
+from scalegate.decisions.admission.wiring.links import AUTOSCALER, FLEET, Links, read_links
+from scalegate.decisions.admission.wiring.namespace import Name, Namespace
 from scalegate.decisions.eviction.ledger import Ledger
+from scalegate.decisions.kube.objects import Json
 
-LEDGER_SECONDS = 1
+WAIT_SECONDS = 1
 """The longest that an apply waits for a warning."""
+MAX_READS = 16
+"""How many Fleets and FleetPolicies are read for one request."""
+
+K = TypeVar("K")
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +39,23 @@ def resource_of(kind: Kind) -> Resource:
     return Resource(kind.group, kind.version, kind.plural, kind.name)
 
 
+class _Autoscaler(NamedTuple):
+    target: str
+    links: Links | None
+    """Of a FleetAutoscaler that calls scalegate."""
+    policies: frozenset[str | None]
+    """Those that it names. None is the one that its Fleet chooses."""
+
+
 class Neighbours:
-    def __init__(self, source: Source, kinds: Iterable[Kind], budgets: Ledgers | None) -> None:
-        self._budgets = budgets
-        self._by_target: dict[tuple[str, str, str], dict[str, None]] = {}
+    def __init__(
+        self, source: Source, kinds: Iterable[Kind], budgets: Ledgers | None, services: Collection[str] = ()
+    ) -> None:
+        self._source, self._budgets, self._services = source, budgets, services
+        self._by_target: dict[tuple[str, str, str], dict[str, Links | None]] = {}
+        self._by_policy: dict[tuple[str, str | None], dict[str, Links | None]] = {}
         self._mirrors = [
-            Mirror(source, resource_of(kind), kind.target, on_change=partial(self._retarget, kind))
+            Mirror(source, resource_of(kind), partial(self._slim, kind), on_change=partial(self._index, kind))
             for kind in kinds
             if kind.rules.scale_target
         ]
@@ -55,7 +75,7 @@ class Neighbours:
         if self._budgets is None or not namespace:
             return None
         try:
-            async with asyncio.timeout(min(seconds, LEDGER_SECONDS)):
+            async with asyncio.timeout(min(seconds, WAIT_SECONDS)):
                 return await self._budgets.ledger(namespace)
         except (ClusterError, TimeoutError) as error:
             log.warning(
@@ -63,11 +83,58 @@ class Neighbours:
             )
             return None
 
-    def _retarget(self, kind: Kind, key: Key, old: str | None, new: str | None) -> None:
+    async def wired_to(self, links: Links, namespace: str, context: Context, seconds: float) -> Namespace:
+        """They are read afresh: a watch could still lack the Fleet that the same `kubectl apply` has made."""
+        known = Namespace(context)
+        if links.kind != AUTOSCALER:
+            callers = (
+                self._by_target.get((AUTOSCALER, namespace, f"{FLEET}/{links.name}"), {}),
+                self._by_policy.get((namespace, links.name), {}),
+                self._by_policy.get((namespace, None), {}),
+            )
+            known.autoscalers += filter(None, islice(chain(*(each.values() for each in callers)), MAX_READS))
+        tried: set[Name] = set()
+        try:
+            async with asyncio.timeout(min(seconds, WAIT_SECONDS)):
+                for _ in range(2 if namespace else 0):  # a Fleet's annotation may name one more
+                    names = [name for name in known.to_read(links) if name not in tried]
+                    tried.update(names := names[: MAX_READS - len(tried)])
+                    await asyncio.gather(*(self._read(known, namespace, *name) for name in names))
+        except TimeoutError:
+            log.warning("cannot check the wiring of a %s in %s: timed out", links.kind, namespace)
+        return known
+
+    async def _read(self, known: Namespace, namespace: str, kind: str, name: str) -> None:
+        try:
+            obj = await self._source.get(FLEETS if kind == FLEET else FLEET_POLICIES, namespace, name)
+        except ClusterError as error:
+            log.warning("cannot read a %s in %s to check the wiring: %s", kind, namespace, error)
+            return
+        if obj:
+            known.add(kind, obj)
+        else:
+            known.absent[kind, name] = None
+
+    def _slim(self, kind: Kind, obj: Json) -> _Autoscaler | None:
+        if not (target := kind.target(obj)):
+            return None
+        links = read_links(AUTOSCALER, obj) if kind.name == AUTOSCALER else None
+        routes = links.routes(self._services) if links else []
+        return _Autoscaler(target, links if routes else None, frozenset(r.named_policy for _, r in routes))
+
+    def _index(self, kind: Kind, key: Key, old: _Autoscaler | None, new: _Autoscaler | None) -> None:
         namespace, name = key
         if old:
-            del self._by_target[kind.name, namespace, old][name]
-            if not self._by_target[kind.name, namespace, old]:
-                del self._by_target[kind.name, namespace, old]
+            _remove(self._by_target, (kind.name, namespace, old.target), name)
+            for policy in old.policies:
+                _remove(self._by_policy, (namespace, policy), name)
         if new:
-            self._by_target.setdefault((kind.name, namespace, new), {})[name] = None
+            self._by_target.setdefault((kind.name, namespace, new.target), {})[name] = new.links
+            for policy in new.policies:
+                self._by_policy.setdefault((namespace, policy), {})[name] = new.links
+
+
+def _remove(index: dict[K, dict[str, Links | None]], key: K, name: str) -> None:
+    del index[key][name]
+    if not index[key]:
+        del index[key]

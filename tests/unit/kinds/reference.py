@@ -27,6 +27,7 @@ SECTIONS = {
         "wasm",
         "fleetautoscaler",
         "fleetpolicy",
+        "wiring",
     ],
     "ZoneAwarePodDisruptionBudget": ["zpdb"],
 }

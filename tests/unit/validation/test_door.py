@@ -15,6 +15,7 @@ from scalegate.decisions.eviction.timers import Timers
 from tests.objects import autoscaler, fleets
 from tests.objects.oddities import ODD_VALUES, slots
 from tests.objects.scaler import scaler
+from tests.objects.wiring import fleet
 from tests.objects.zpdb import GROUP, PARTITION, budget, zones
 from tests.unit.kinds.cases.every import samples
 from tests.unit.validation.door import PATH, review, scale, serving
@@ -210,7 +211,7 @@ async def test_a_status_write_is_never_refused():
 @pytest.mark.parametrize("make", [autoscaler.autoscaler, fleets.autoscaler])
 async def test_a_rival_is_known_from_the_watch_for_as_long_as_it_exists(make):
     first, second = make(name="first", namespace="default"), make(name="second", namespace="default")
-    cluster = Snapshot([first])
+    cluster = Snapshot([first, fleet(namespace="default")])
     async with serving(cluster) as door:
         assert await door.warnings(first) == []
         assert '"first" also scales' in (await door.warnings(second))[0]

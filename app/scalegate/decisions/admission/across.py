@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +12,7 @@ from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.rule import Context, Problem, declare_parts, rule, run_rules
 from scalegate.decisions.admission.rules import BUDGET, Kind, kind_of
 from scalegate.decisions.admission.rules.zpdb.selections import Selection, Uncovered
+from scalegate.decisions.admission.wiring.objects import Wiring
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.selectors import Selector
 from scalegate.decisions.specs import zpdb
@@ -92,14 +94,28 @@ def coverage_findings(namespace: str, covered: bool | None, context: Context) ->
     return list(run_rules([(("metadata", "namespace"), Uncovered(namespace))], context))
 
 
-def across(objects: Sequence[Json], context: Context) -> Iterator[tuple[int, Finding]]:
-    """The warnings among a set of files' objects, each with the index of the object that it is about."""
+@dataclass
+class Across:
+    findings: list[tuple[int, Finding]]
+    """Each with the index of the object that it is about."""
+    unchecked: list[str]
+    """What these objects were not enough to judge, a line for each cause."""
+
+    def __iter__(self) -> Iterator[tuple[int, Finding]]:
+        return iter(self.findings)
+
+
+def across(objects: Sequence[Json], context: Context) -> Across:
+    """The warnings among a set of files' objects."""
     namespaces: defaultdict[str, _Namespace] = defaultdict(_Namespace)
     for index, obj in enumerate(objects):
         namespaces[str(dig(obj, "metadata", "namespace") or "")].add(index, obj)
+    wiring = Wiring(objects, context)
+    findings = list(wiring.findings)
     for namespace in namespaces.values():
-        yield from namespace.shared_targets(context)
-        yield from namespace.selections(context)
+        findings += namespace.shared_targets(context)
+        findings += namespace.selections(context)
+    return Across(findings, wiring.unchecked)
 
 
 class _LabelIndex:

@@ -17,6 +17,7 @@ from scalegate.decisions.admission.pipeline import Options, admit, apply_warn_on
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.admission.rules import BUDGET, KINDS, SCALER, Kind, kind_of
 from scalegate.decisions.admission.rules.scaler import resize_findings
+from scalegate.decisions.admission.wiring.links import AUTOSCALER, POLICY, Links, read_links
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.kube.objects import MAX_NAME, Json, dig
 from scalegate.decisions.text import quoted
@@ -70,6 +71,8 @@ class Result:
     """The Scaler's state, for this change through /scale."""
     target: str | None = None
     """Other objects of the kind that scale this target."""
+    links: Links | None = None
+    """The Fleets and FleetPolicies that it depends on."""
     budget: Json | None = None
     """What this budget would select."""
 
@@ -107,6 +110,8 @@ def validate_request(request: AdmissionRequest, catalog: Catalog, config: Config
     if not dig(obj, "metadata", "deletionTimestamp"):  # what is going away troubles no neighbour
         if (target := kind.target(obj)) and len(target) < 4 * MAX_NAME:
             result.target = target
+        if kind.name in (AUTOSCALER, POLICY) and not result.errors:
+            result.links = read_links(kind.name, obj)
         if kind is BUDGET and not result.errors:
             result.budget = _budget_to_compare(request.name, obj)
     return result

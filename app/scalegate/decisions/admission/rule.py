@@ -29,6 +29,12 @@ class Context:
     now: datetime
     tier_templates: frozenset[str] | None = None
     """The names that an Autoscaler's `template.name` may take, or None if nobody has listed them."""
+    check_host: Callable[[str], object] | None = None
+    """Raises NoRecommendation for a URL that a FleetPolicy may not call. None if the list is not known."""
+    services: frozenset[str] = frozenset()
+    """Names of scalegate's Service, besides those that the chart gives by default."""
+    complete: bool = False
+    """The objects at hand are all that their namespaces have, so what they lack does not exist."""
 
 
 class Problem(NamedTuple):

@@ -18,6 +18,7 @@ from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.admission.rules import KINDS, SCALER, kinds_named
 from scalegate.decisions.kube.objects import Json
 from scalegate.manifests.crds import bundled
+from scalegate.remote.allowed_hosts import AllowedHosts
 from scalegate.server.bodies import read_body, seconds_to_answer
 from scalegate.server.reviews import parse_review
 from scalegate.server.telemetry import Telemetry
@@ -35,6 +36,11 @@ class ValidationSettings:
     """All of them if empty."""
     warn_only: Sequence[str] = ()
     tier_templates: Sequence[str] = ()
+    door: Sequence[str] = ()
+    fleet_allow_host: Sequence[str] = ()
+    """It counts only beside the fleet door. Another process may serve that, with a list of its own."""
+    webhook_configuration: str | None = None
+    """The chart gives the Service the same name."""
 
 
 class ValidationDoor:
@@ -54,7 +60,9 @@ class ValidationDoor:
             Options(warn_only=warn_only(settings.warn_only)),
             frozenset(settings.tier_templates) or None,
         )
-        self._neighbours = Neighbours(source, kinds, budgets)
+        self._check_host = AllowedHosts(settings.fleet_allow_host).check if "fleet" in settings.door else None
+        self._services = frozenset(filter(None, [settings.webhook_configuration]))
+        self._neighbours = Neighbours(source, kinds, budgets, self._services)
         self._worker = Worker(self._config)
         self.router = APIRouter()
         for path in PATHS:
@@ -81,7 +89,8 @@ class ValidationDoor:
             subject, result = await self._worker.validate(body, now, deadline - time.perf_counter())
         else:
             subject, result = validate_review(review, self._config, now)
-        await self._ask_the_cluster(subject, result, Context(now), deadline - time.perf_counter())
+        context = Context(now, check_host=self._check_host, services=self._services)
+        await self._ask_the_cluster(subject, result, context, deadline - time.perf_counter())
         self._record(subject, result, time.perf_counter() - started)
         return answer(subject, result)
 
@@ -96,6 +105,9 @@ class ValidationDoor:
             kind = KINDS[subject.group, subject.kind]
             autoscalers = self._neighbours.autoscalers_of(kind, namespace, result.target)
             result.add(shared_target_findings(kind, subject.name, result.target, autoscalers, context))
+        if result.links:
+            known = await self._neighbours.wired_to(result.links, namespace, context, seconds)
+            result.add(known.findings(result.links, with_its_policies=True))
         if result.budget:
             if self._coverage:
                 result.add(coverage_findings(namespace, self._coverage.covers(namespace), context))

@@ -106,7 +106,7 @@ def kinds_named(names: Iterable[str]) -> list[Kind]:
 
 def all_rules() -> dict[str, Rule]:
     """The rules of every kind, by id."""
-    for name in (*(f".{kind.module_name}" for kind in KINDS.values()), "..across"):
+    for name in (*(f".{kind.module_name}" for kind in KINDS.values()), "..across", "..wiring.rules"):
         importlib.import_module(name, __name__)
     return loaded_rules()
 

@@ -1,0 +1,1 @@
+"""Whether FleetAutoscalers, FleetPolicies and Fleets fit together, for `check`, admission and `doctor`."""
