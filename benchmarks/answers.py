@@ -12,27 +12,30 @@ from scalegate.decisions.eviction.claim import CLAIM
 
 WRITES = {"rounds": 300, "rest": 0.005}
 """The rest keeps one write's aftermath in the API server out of the next one's time."""
-_ZONE_A = workload.pod_names(300)[1:100]
+ZONE_A = workload.pod_names(300)[1:100]
 
 
 def refusing(door):
     return door.asking(workload.EVICT, workload.eviction_review(workload.BLOCKED), workload.REFUSED)
 
 
-def _allowing(door):
-    """Each call claims a pod of zone a."""
+def allowing(door, pods=None):
+    """Each call claims one of the first `pods` of zone a."""
     asks = cycle(
-        [door.asking(workload.EVICT, workload.eviction_review(name), workload.ALLOWED) for name in _ZONE_A]
+        [
+            door.asking(workload.EVICT, workload.eviction_review(name), workload.ALLOWED)
+            for name in ZONE_A[:pods]
+        ]
     )
     return lambda: next(asks)()
 
 
 @contextmanager
-def _door(cluster):
+def door_of(cluster):
     with cluster.scalegate() as server, connect(server) as door:
         yield door
     unclaim = {"status": {"conditions": [{"type": CLAIM, "$patch": "delete"}]}}
-    cluster.for_each(lambda api, name: api.call("PATCH", f"{PODS}/{name}/status", unclaim), _ZONE_A)
+    cluster.for_each(lambda api, name: api.call("PATCH", f"{PODS}/{name}/status", unclaim), ZONE_A)
 
 
 @contextmanager
@@ -51,17 +54,17 @@ def _status_writes(cluster):
         yield write
 
 
-def _beside_bare(work, door, bare, path, review, expect, target):
+def beside_bare(work, door, bare, path, review, expect, target):
     ours, theirs = medians(door.asking(path, review, expect), bare.asking("/bare", review, workload.ALLOWED))
     return Figure(work, ours, "bare route", theirs, target)
 
 
 def refused(stage):
     cluster, review = stage.cluster(300), workload.eviction_review(workload.BLOCKED)
-    with _door(cluster) as door, stage.bare() as bare:
-        yield _beside_bare("Refused eviction", door, bare, workload.EVICT, review, workload.REFUSED, 1.5)
+    with door_of(cluster) as door, stage.bare() as bare:
+        yield beside_bare("Refused eviction", door, bare, workload.EVICT, review, workload.REFUSED, 1.5)
         counts = [cluster.calls()]
-        for ask in (refusing(door), _allowing(door)):
+        for ask in (refusing(door), allowing(door)):
             for _ in range(200):
                 ask()
             counts.append(cluster.calls())
@@ -73,20 +76,20 @@ def refused(stage):
 
 def allowed(stage):
     cluster = stage.cluster(300)
-    with _door(cluster) as door, _status_writes(cluster) as write:
-        ours, theirs = medians(_allowing(door), write, **WRITES)
+    with door_of(cluster) as door, _status_writes(cluster) as write:
+        ours, theirs = medians(allowing(door), write, **WRITES)
     yield Figure("Allowed eviction", ours, "status write seen on a watch", theirs, 1.5)
 
 
 def _at_two_sizes(size, large, small):
     ours, theirs = medians(refusing(large), refusing(small))
     yield Figure(f"Refused eviction, {size}", ours, "at 300", theirs, 1.2)
-    ours, theirs = medians(_allowing(large), _allowing(small), **WRITES)
+    ours, theirs = medians(allowing(large), allowing(small), **WRITES)
     yield Figure(f"Allowed eviction, {size}", ours, "at 300", theirs, 1.2)
 
 
 def scale(stage):
-    with _door(stage.cluster(3_000)) as large, _door(stage.cluster(300)) as small:
+    with door_of(stage.cluster(3_000)) as large, door_of(stage.cluster(300)) as small:
         yield from _at_two_sizes("3,000 pods", large, small)
     with (
         stage.replayed(30_000) as (many, _),
@@ -98,17 +101,17 @@ def scale(stage):
 
 
 def validation(stage):
-    with _door(stage.cluster(300)) as door, stage.bare() as bare:
+    with door_of(stage.cluster(300)) as door, stage.bare() as bare:
         for obj in workload.examples():
             work, review = f"Validating the {obj['kind']} example", workload.admission_review(obj)
-            yield _beside_bare(work, door, bare, workload.VALIDATE, review, workload.ALLOWED, 2)
+            yield beside_bare(work, door, bare, workload.VALIDATE, review, workload.ALLOWED, 2)
 
 
 def fleet(stage):
-    with _door(stage.cluster(300)) as door, stage.bare() as bare:
+    with door_of(stage.cluster(300)) as door, stage.bare() as bare:
         for name in workload.FLEET_POLICIES:
             path, review = f"/fleet/{name.lower()}", workload.fleet_review()
-            yield _beside_bare(f"Fleet answer, {name}", door, bare, path, review, workload.SCALED, 1.5)
+            yield beside_bare(f"Fleet answer, {name}", door, bare, path, review, workload.SCALED, 1.5)
 
 
 ROWS = (refused, allowed, scale, validation, fleet)

@@ -13,7 +13,7 @@ from tests.rig.processes import wait_for
 from tests.rig.server import Server, registered
 
 PODS = f"/api/v1/namespaces/{workload.NAMESPACE}/pods"
-_EVICTIONS = [{"apiGroups": [""], "operations": ["CREATE"], "resources": ["pods/eviction"]}]
+EVICTIONS = [{"apiGroups": [""], "operations": ["CREATE"], "resources": ["pods/eviction"]}]
 _READ = ("pods", "statefulsets", "poddisruptionbudgets", "zoneawarepoddisruptionbudgets")
 
 
@@ -29,6 +29,11 @@ def start_pod(api, name, revision=0, pods=PODS):
 
 def remove_pod(api, name):
     api.call("DELETE", f"{PODS}/{name}?gracePeriodSeconds=0")
+
+
+def replace_pod(api, name):
+    remove_pod(api, name)
+    start_pod(api, name)
 
 
 class Cluster(ControlPlane):
@@ -66,17 +71,22 @@ class Cluster(ControlPlane):
             path = f"{PODS}/{workload.BLOCKED}/eviction?dryRun=All"
             return self.api.post(path, json=workload.eviction(workload.BLOCKED)).status_code == 429
 
-        with registered(self, f"{server.url}/admission/pod-eviction", _EVICTIONS, workload.NAMESPACE):
+        with registered(self, f"{server.url}/admission/pod-eviction", EVICTIONS, workload.NAMESPACE):
             wait_for(refused)
             yield
 
     def calls(self):
-        """The API server's own count of requests, watches apart, for the resources that evictions read."""
+        """The API server's own count of requests for the resources that evictions read.
+
+        It leaves out watches, and the list of one name that starts each of their rounds.
+        """
         lines = self.api.get("/metrics").text.splitlines()
         counts = "\n".join(line for line in lines if line.startswith("apiserver_request_total"))
         return sum(
             sample.value
             for family in text_string_to_metric_families(counts)
             for sample in family.samples
-            if sample.labels["resource"] in _READ and sample.labels["verb"] != "WATCH"
+            if sample.labels["resource"] in _READ
+            and sample.labels["verb"] != "WATCH"
+            and (sample.labels["verb"], sample.labels["scope"]) != ("LIST", "resource")
         )

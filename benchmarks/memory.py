@@ -1,23 +1,18 @@
-"""The server's resident memory, with all three doors in use. It reads Linux's /proc."""
+"""The server's resident memory, with all three doors in use."""
 
-import re
 import statistics
 import time
-from pathlib import Path
 
 from benchmarks import workload
 from benchmarks.cluster import PODS, remove_pod, start_pod
 from benchmarks.figures import Figure
 from benchmarks.stage import connect
+from benchmarks.usage import resident
 
 PEAK, PER_POD = 130 << 20, 1536
+MOST_PODS, THEIR_PEAK = 150_000, 250 << 20
 FLAT = 1.02
 ROUND_SECONDS = 0.5
-
-
-def _resident(server, field="VmHWM"):
-    status = Path(f"/proc/{server.popen.pid}/status").read_text()
-    return int(re.search(rf"{field}:\s+(\d+) kB", status)[1]) << 10
 
 
 def _use_every_door(server, examples, turn=0):
@@ -31,11 +26,11 @@ def _use_every_door(server, examples, turn=0):
     server.plain("/metrics").raise_for_status()
 
 
-def _peak(server):
+def _peak(server, turns=50):
     examples = workload.examples()
-    for _ in range(50):
+    for _ in range(turns):
         _use_every_door(server, examples)
-    return _resident(server)
+    return resident(server)
 
 
 def memory(stage):
@@ -48,6 +43,15 @@ def memory(stage):
             peaks.append(_peak(server))
     each = (peaks[1] - peaks[0]) / 27_000
     yield Figure("Each further pod, up to 30,000 (replayed)", each, "the limit", PER_POD, 1, "KiB")
+
+
+def largest(stage):
+    """As many pods as Kubernetes supports, all of them guarded."""
+    for namespaces, where in ((1, "one namespace"), (1_000, "1,000 namespaces")):
+        with stage.replayed(MOST_PODS, namespaces) as (server, replay):
+            replay.call("POST", "/relist")
+            work = f"Peak memory, {MOST_PODS:,} pods in {where} (replayed)"
+            yield Figure(work, _peak(server, turns=5), "the limit", THEIR_PEAK, 1, "MiB")
 
 
 def _churn_once(api, name, turn):
@@ -70,9 +74,9 @@ def churn(stage):
             turn = len(samples)
             _churn_once(api, zone_a[turn % len(zone_a)], turn)
             _use_every_door(server, examples, turn)
-            samples.append(_resident(server, "VmRSS"))
+            samples.append(resident(server, "VmRSS"))
             time.sleep(max(now + ROUND_SECONDS - time.monotonic(), 0))
-        peak = max(_resident(server), *samples)  # Linux updates its own peak lazily
+        peak = max(resident(server), *samples)  # Linux updates its own peak lazily
     tenth = len(samples) // 10
     early, late = statistics.median(samples[tenth : 2 * tenth]), statistics.median(samples[-tenth:])
     work = f"{stage.churn_seconds / 60:g} minutes of churn ({len(samples):,} pods replaced)"
@@ -80,4 +84,4 @@ def churn(stage):
     yield Figure("Peak memory in that churn", peak, "the limit", PEAK, 1, "MiB")
 
 
-ROWS = (memory, churn)
+ROWS = (memory, largest, churn)

@@ -35,6 +35,13 @@ class Stage(ExitStack):
         return self._clusters[pods]
 
     @contextmanager
+    def own_cluster(self, pods):
+        """For a row that changes it beyond repair."""
+        with Cluster(Path(tempfile.mkdtemp(dir=self._folder), "own")) as cluster:
+            cluster.populate(pods)
+            yield cluster
+
+    @contextmanager
     def _listening(self, module, *arguments):
         cluster, port = self.cluster(300), free_port()
 
@@ -58,7 +65,7 @@ class Stage(ExitStack):
             yield connection
 
     @contextmanager
-    def replayed(self, pods):
+    def replayed(self, pods, namespaces=1, groups=1):
         """scalegate on a replay of the small cluster, stretched to `pods`, and a connection to the replay."""
         cluster, recording = self.cluster(300), self._folder / "recording.json"
         paths = {
@@ -71,7 +78,7 @@ class Stage(ExitStack):
         recording.write_bytes(
             orjson.dumps({key: cluster.api.get(path).json() for key, path in paths.items()})
         )
-        with self._listening("benchmarks.replay", recording, pods) as (port, replay):
+        with self._listening("benchmarks.replay", recording, pods, namespaces, groups) as (port, replay):
             kubeconfig = cluster.write_kubeconfig(f"replay-{port}", "unused", f"https://127.0.0.1:{port}")
             with scalegate(cluster.folder, kubeconfig) as server:
                 yield server, replay

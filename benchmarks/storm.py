@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 from benchmarks import workload
-from benchmarks.cluster import PODS, remove_pod, start_pod
+from benchmarks.cluster import PODS, remove_pod, replace_pod
 from benchmarks.figures import Figure
 
 EVICTIONS, CHANGES_PER_SECOND, LANES = 500, 200, 100
@@ -50,11 +50,6 @@ def _start_small(api, name):
     api.call("PATCH", f"{PODS}/{name}/status", {"status": status})
 
 
-def _replace(api, name):
-    remove_pod(api, name)
-    start_pod(api, name)
-
-
 def storm(stage):
     cluster = stage.cluster(3_000)
     victims = [f"{workload.ZONES[n % 3]}-{1 + n // 3}" for n in range(EVICTIONS)]
@@ -73,7 +68,7 @@ def storm(stage):
         decided = [line for line in server.decisions() if not line.get("dryRun")]
     pods = cluster.api.get(PODS).json()["items"]
     gone = [pod["metadata"]["name"] for pod in pods if "deletionTimestamp" in pod["metadata"]]
-    cluster.for_each(_replace, gone)
+    cluster.for_each(replace_pod, gone)
     cluster.for_each(remove_pod, others)
     _set_blocker(cluster, ready=False)
     if not gone:
