@@ -68,7 +68,10 @@ eviction:
   allNamespaces: false
   # Allow every eviction, with a warning where it would have been refused. failurePolicy is then Ignore.
   observe: false
-  settleSeconds: 40
+  # Tie each eviction to the UID of the pod that was judged, with a mutating webhook, so that new pods need not settle.
+  pin: true
+  # How long a new pod counts as unavailable. Unset, it is 0 with pins and 40 without.
+  settleSeconds: null
   claimSeconds: 120
   # Also guard the deletion of Ready pods, under budgets annotated scalegate.io/guard-deletes: "true".
   guardDeletes: false
@@ -76,12 +79,22 @@ eviction:
   # and any other list replaces it, so name the scheduler and the kubelets too.
   deleteExemptUsers: []
 
+topologyBudgets:
+  # Off, TopologyDisruptionBudgets are not installed, validated or enforced, and their rights are not granted.
+  enabled: true
+  # The owners of pods whose /scale scalegate may read, as GROUP/RESOURCE. StatefulSets and Deployments need no entry.
+  scaleResources:
+    - apps/replicasets
+    - argoproj.io/rollouts
+    - postgresql.cnpg.io/clusters
+    - core.pingcap.com/tikvgroups
+
 # The fleet door. Agones calls it, and leaves a Fleet alone when no replica answers.
 fleet:
   enabled: true
   # Plain HTTP, for the fleet routes alone.
   port: 8000
-  # Hosts that Webhook and Wasm policies may reach.
+  # Hosts that Webhook, Wasm and Prometheus policies may reach.
   allowedHosts: []
   # How long one such policy may take.
   callSeconds: 5
@@ -106,7 +119,7 @@ certificates:
   # A ConfigMap with ca.crt. When set, the TLS port accepts only clients which that CA has certified.
   clientCAConfigMap: ""
 
-# CRDs to install. All but FleetPolicy belong to other operators. Uninstalling keeps them all,
+# CRDs to install. Those that are off by default belong to other operators. Uninstalling keeps them all,
 # and one that is already in the cluster is left as it is.
 crds:
   Autoscaler: false
@@ -116,6 +129,7 @@ crds:
   PriorityExpander: false
   Scaler: false
   Scheduler: false
+  TopologyDisruptionBudget: true
   ZoneAwarePodDisruptionBudget: false
 
 serviceAccount:
@@ -127,8 +141,7 @@ serviceAccount:
 # Let everyone with the built-in role `view` run `scalegate status` and `explain`.
 readerRole: true
 
-# Hold the ServiceAccount to its own pod condition and to caBundle, where the cluster has
-# ValidatingAdmissionPolicy.
+# Hold the ServiceAccount to its own claims and to caBundle, where the cluster has ValidatingAdmissionPolicy.
 confineAccount: true
 
 networkPolicy:

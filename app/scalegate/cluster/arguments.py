@@ -9,7 +9,7 @@ Flags = defaultdict[str, list[str]]
 """The values of each flag, by its name without the dashes. A switch that is on has one."""
 
 _OFF = ("", "0", "false", "f", "no", "n", "off")
-_SWITCHES = ("observe", "require-pin")
+_SWITCHES = ("observe", "require-pin", "no-topology-budgets")
 
 
 def command_line(container: Json) -> list[str]:
@@ -47,3 +47,7 @@ def last(flags: Flags, name: str) -> str | None:
 def settle_of(flags: Flags) -> str | None:
     """The settling time in seconds, or None for the server's default."""
     return last(flags, "settle-seconds") or ("0" if flags["require-pin"] else None)
+
+
+def enforces_topology_budgets(flags: Flags) -> bool:
+    return "eviction" in flags["door"] and not flags["no-topology-budgets"]

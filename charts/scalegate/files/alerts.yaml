@@ -3,11 +3,12 @@ groups:
   - name: scalegate
     rules:
       - alert: ScalegateDown
-        expr: absent(up{job="scalegate"} == 1)
+        # A replica that is not ready is still scraped. One of 0.1 has no such gauge, and counts as ready.
+        expr: absent(up{job="scalegate"} == 1 unless on (instance) scalegate_ready{job="scalegate"} == 0)
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: No scalegate replica answers, so drains in covered namespaces fail.
+          summary: No scalegate replica is ready, so drains in covered namespaces fail or go unguarded.
           description: Run scalegate doctor. docs/operations.md says how to lift the webhooks.
       - alert: ScalegateCertificateExpiring
         expr: (scalegate_certificate_expiry_timestamp_seconds{job="scalegate"} > 0) - time() < 7 * 86400
@@ -28,8 +29,8 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has lost sight of {{ $labels.resource }}, and refuses evictions."
-          description: Check its connection to the API server, and run scalegate doctor for its rights.
+          summary: "{{ $labels.instance }} has lost sight of {{ $labels.resource }}."
+          description: Meanwhile it may refuse evictions, or not let Fleets shrink. Check its connection to the API server, and run scalegate doctor for its rights.
       - alert: ScalegateBudgetInvalid
         expr: max by (namespace, budget) (scalegate_budget_invalid{job="scalegate"}) > 0
         for: 10m
@@ -37,17 +38,67 @@ groups:
         annotations:
           summary: The budget {{ $labels.namespace }}/{{ $labels.budget }} is invalid, and refuses every eviction.
           description: scalegate status gives the cause.
-      - alert: ScalegateDrainStuck
-        expr: sum(rate(scalegate_decisions_total{job="scalegate", door="eviction", outcome="refused"}[10m])) > 0 unless sum(rate(scalegate_decisions_total{job="scalegate", door="eviction", outcome="allowed"}[10m])) > 0
+      - alert: ScalegateBudgetUnsatisfiable
+        expr: >-
+          max by (namespace, budget) (scalegate_budget_unsatisfiable{job="scalegate"}) > 0
+          unless max by (namespace, budget) (scalegate_budget_invalid{job="scalegate"}) > 0
+        # Zones are often uneven for a while as they scale.
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: For an hour evictions have been refused and none allowed.
+          summary: The budget {{ $labels.namespace }}/{{ $labels.budget }} can never be met, so a drain would wait for ever.
+          description: scalegate status gives the cause.
+      - alert: ScalegateDrainStuck
+        expr: >-
+          sum by (namespace, budget) (rate(scalegate_eviction_refusals_total{job="scalegate"}[10m])) > 0
+          unless sum by (namespace, budget) (rate(scalegate_evictions_allowed_total{job="scalegate"}[10m])) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            For an hour evictions{{ with $labels.namespace }} in {{ . }}{{ end }}{{ with $labels.budget }} under the budget {{ . }}{{ end }}
+            have been refused and none allowed.
           description: scalegate status shows what blocks them. See docs/runbook.md.
-      - alert: ScalegateFleetPolicyFailing
-        expr: sum by (namespace, policy) (rate(scalegate_fleet_policy_failures_total{job="scalegate"}[5m])) > 0
+      - alert: ScalegateEvictionsUnpinned
+        expr: sum(rate(scalegate_decisions_total{job="scalegate", door="eviction", reason="unpinned"}[5m])) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: Part of the FleetPolicy {{ $labels.namespace }}/{{ $labels.policy }} keeps failing, so its Fleets cannot shrink.
-          description: The fleet door's log lines give the error.
+          summary: Evictions arrive without their pin and are refused, so drains wait.
+          description: The mutating webhook is missing or does not answer. Run scalegate doctor.
+      - alert: ScalegateClaimsUncopied
+        expr: sum by (namespace) (increase(scalegate_claims_uncopied_total{job="scalegate"}[1h])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Claims in {{ $labels.namespace }} are stored without their copy, so a restart forgets one that was erased.
+          description: An admission policy refuses the pod annotation scalegate.io/eviction-claim. The replica's log names it.
+      - alert: ScalegateFleetPolicyFailing
+        expr: sum by (namespace, policy, reason) (rate(scalegate_fleet_policy_failures_total{job="scalegate"}[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Part of the FleetPolicy {{ $labels.namespace }}/{{ $labels.policy }} keeps failing ({{ $labels.reason }}).
+          description: kubectl describe fleetpolicy gives the cause.
+      - alert: ScalegateFleetUnanswered
+        expr: >-
+          sum by (reason) (rate(scalegate_decisions_total{job="scalegate", door="fleet", outcome="unanswered", reason!="schedule-inactive"}[5m])) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: Agones gets no replica count ({{ $labels.reason }}), so it leaves those Fleets alone or uses its fallback.
+          description: The fleet door's log lines name the Fleets.
+      - alert: ScalegateFleetHistoryFailing
+        expr: sum(rate(scalegate_fleet_history_failures_total{job="scalegate"}[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The history of a FleetPolicy cannot be stored, so its Fleets cannot shrink.
+          description: The replicas' logs say why. Run scalegate doctor for their rights.
+      - alert: ScalegateLogLinesDropped
+        expr: rate(scalegate_log_lines_dropped_total{job="scalegate"}[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is dropping lines of its log."
+          description: Its answers are not affected. Check the container runtime and the disk of its node.

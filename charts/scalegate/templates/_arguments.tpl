@@ -48,8 +48,18 @@ serve
 {{- with .Values.eviction }}
 {{- if .enabled }}
 --door=eviction
+{{- if include "scalegate.pins" $ }}
+--require-pin
+--peer-pods={{ $.Release.Namespace }}/app.kubernetes.io/name=scalegate,app.kubernetes.io/instance={{ $.Release.Name }}
+--mutating-webhook-configuration={{ include "scalegate.name" $ }}
+{{- end }}
+{{- if not (kindIs "invalid" .settleSeconds) }}
 --settle-seconds={{ .settleSeconds }}
+{{- end }}
 --claim-seconds={{ .claimSeconds }}
+{{- if not (include "scalegate.topologyBudgets" $) }}
+--no-topology-budgets
+{{- end }}
 {{- if .observe }}
 --observe
 {{- end }}
@@ -83,6 +93,8 @@ serve
   "metrics-port" "metricsPort"
   "fleet-port" "fleet.port"
   "observe" "eviction.observe"
+  "require-pin" "eviction.pin"
+  "no-topology-budgets" "topologyBudgets.enabled"
   "settle-seconds" "eviction.settleSeconds"
   "claim-seconds" "eviction.claimSeconds"
   "delete-exempt-user" "eviction.deleteExemptUsers"

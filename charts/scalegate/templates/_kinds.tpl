@@ -23,8 +23,10 @@ to install over those, and an uninstalled release leaves its own behind.
 */}}
 {{- define "scalegate.foreignCrds" -}}
 {{- $kinds := list -}}
-{{- range $kind, $crd := include "scalegate.crds" . | fromJson -}}
-{{- with and (get $.Values.crds $kind) (lookup $crd.apiVersion $crd.kind "" $crd.metadata.name) -}}
+{{- $crds := include "scalegate.crds" . | fromJson -}}
+{{- range $kind := include "scalegate.kindsOn" (list . .Values.crds) | fromJsonArray -}}
+{{- $crd := get $crds $kind -}}
+{{- with lookup $crd.apiVersion $crd.kind "" $crd.metadata.name -}}
 {{- $owner := .metadata.annotations | default dict -}}
 {{- if or (ne (get $owner "meta.helm.sh/release-name") $.Release.Name) (ne (get $owner "meta.helm.sh/release-namespace") $.Release.Namespace) -}}
 {{- $kinds = append $kinds $kind -}}

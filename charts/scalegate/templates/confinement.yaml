@@ -1,6 +1,6 @@
 {{/*
 RBAC cannot limit a patch to one field. Patching pods/status could also change labels, podIP and
-readiness, and patching the webhook configuration could send any request in the cluster to us.
+readiness, and patching a webhook configuration could send any request in the cluster to us.
 */}}
 
 {{/* CEL: the maps .new and .old differ in nothing but the keys .except. */}}
@@ -30,7 +30,7 @@ spec:
         operations: [UPDATE]
       - apiGroups: [admissionregistration.k8s.io]
         apiVersions: [v1]
-        resources: [validatingwebhookconfigurations]
+        resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
         operations: [UPDATE]
   matchConditions:
     - name: our-account
@@ -42,11 +42,20 @@ spec:
       expression: dyn(object)
     - name: old
       expression: dyn(oldObject)
+    - name: newAnnotations
+      expression: variables.new.metadata.?annotations.orValue({})
+    - name: oldAnnotations
+      expression: variables.old.metadata.?annotations.orValue({})
   validations:
     - message: scalegate may not change an object's metadata
       reason: Forbidden
       expression: >-
-        {{ include "scalegate.sameExcept" (dict "new" "object.metadata" "old" "oldObject.metadata" "except" (list "managedFields" "resourceVersion" "generation")) }}
+        {{ include "scalegate.sameExcept" (dict "new" "object.metadata" "old" "oldObject.metadata" "except" (list "managedFields" "resourceVersion" "generation" "annotations")) }}
+    - message: scalegate may change no annotation but the copy of its claim
+      reason: Forbidden
+      expression: >-
+        {{ include "scalegate.sameExcept" (dict "new" "variables.newAnnotations" "old" "variables.oldAnnotations" "except" (list "scalegate.io/eviction-claim")) }} &&
+        (variables.isPod || variables.newAnnotations == variables.oldAnnotations)
     - message: scalegate may change nothing in a pod's status but its own condition
       reason: Forbidden
       expression: >-

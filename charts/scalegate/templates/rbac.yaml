@@ -39,6 +39,26 @@ rules:
   - apiGroups: [""]
     resources: [pods/status]
     verbs: [patch]
+  {{- if include "scalegate.topologyBudgets" . }}
+  - apiGroups: [scalegate.io]
+    resources: [topologydisruptionbudgets]
+    verbs: [get, list, watch]
+  - apiGroups: [scalegate.io]
+    resources: [topologydisruptionbudgets/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get]
+  {{- include "scalegate.scaleRules" . | indent 2 }}
+  {{- end }}
+  {{- end }}
+  {{- if or .Values.eviction.enabled .Values.fleet.enabled }}
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
@@ -79,7 +99,7 @@ rules:
   {{- end }}
   {{- if and $selfManaged (include "scalegate.hasWebhooks" .) }}
   - apiGroups: [admissionregistration.k8s.io]
-    resources: [validatingwebhookconfigurations]
+    resources: [validatingwebhookconfigurations{{ if include "scalegate.pins" . }}, mutatingwebhookconfigurations{{ end }}]
     resourceNames: [{{ $name }}]
     verbs: [get, list, watch, patch]
   {{- else if $warnsOfCoverage }}

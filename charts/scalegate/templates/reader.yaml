@@ -11,9 +11,30 @@ rules:
   - apiGroups: [rollout-operator.grafana.com]
     resources: [zoneawarepoddisruptionbudgets]
     verbs: [get, list, watch]
+  {{- if include "scalegate.topologyBudgets" . }}
+  - apiGroups: [scalegate.io]
+    resources: [topologydisruptionbudgets]
+    verbs: [get, list, watch]
+  # They give each pod's zone. Only a ClusterRoleBinding grants this.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
+  {{- include "scalegate.scaleRules" . | indent 2 }}
+  {{- end }}
+  {{- if .Values.fleet.enabled }}
   - apiGroups: [scalegate.io]
     resources: [fleetpolicies]
     verbs: [get, list, watch]
+  - apiGroups: [agones.dev]
+    resources: [fleets]
+    verbs: [get, list, watch]
+  - apiGroups: [agones.dev]
+    resources: [gameservers]
+    verbs: [list]
+  - apiGroups: [autoscaling.agones.dev]
+    resources: [fleetautoscalers]
+    verbs: [list]
+  {{- end }}
   # They say whether a budget is enforced. Only a ClusterRoleBinding grants this.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]

@@ -38,6 +38,16 @@ namespaceSelector:
 {{- end }}
 {{- end }}
 
+{{/* No objectSelector goes with these: it would test the Eviction's labels, not the pod's. */}}
+{{- define "scalegate.evictionRules" -}}
+rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [pods/eviction]
+    operations: [CREATE]
+    scope: Namespaced
+{{- end }}
+
 {{- define "scalegate.guard" -}}
 {{ include "scalegate.call" (dict "root" . "path" "/admission/pod-eviction") }}
 sideEffects: NoneOnDryRun
@@ -70,7 +80,7 @@ metadata:
     {{- if .enabled }}
     # For `scalegate status` and `explain`, whose users may not be able to read the Deployment.
     scalegate.io/mode: {{ .observe | ternary "observe" "enforce" }}
-    scalegate.io/settle-seconds: {{ quote .settleSeconds }}
+    scalegate.io/settle-seconds: {{ kindIs "invalid" .settleSeconds | ternary (include "scalegate.pins" $ | empty | ternary 40 0) .settleSeconds | quote }}
     scalegate.io/claim-seconds: {{ quote .claimSeconds }}
     {{- end }}
     {{- end }}
@@ -109,15 +119,9 @@ webhooks:
         scope: Namespaced
   {{- end }}
   {{- if .Values.eviction.enabled }}
-  # No objectSelector: it would test the Eviction's labels, not the pod's.
   - name: evictions.scalegate.io
     {{- include "scalegate.guard" . | nindent 4 }}
-    rules:
-      - apiGroups: [""]
-        apiVersions: [v1]
-        resources: [pods/eviction]
-        operations: [CREATE]
-        scope: Namespaced
+    {{- include "scalegate.evictionRules" . | nindent 4 }}
   {{- if .Values.eviction.guardDeletes }}
   - name: deletes.scalegate.io
     {{- include "scalegate.guard" . | nindent 4 }}
@@ -137,5 +141,24 @@ webhooks:
         expression: {{ include "scalegate.exemptUsers" . | toJson | printf "!request.userInfo.username.matches(%s)" | toJson }}
   {{- end }}
   {{- end }}
+{{- end }}
+{{- if include "scalegate.pins" . }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  {{- include "scalegate.configurationMetadata" . | nindent 2 }}
+webhooks:
+  - name: pin.scalegate.io
+    {{- include "scalegate.call" (dict "root" . "path" "/admission/pin-eviction") | nindent 4 }}
+    sideEffects: None
+    # A failure here would end a drain. The eviction door instead tells an unpinned request to try again.
+    failurePolicy: Ignore
+    # Another mutating webhook may replace the Eviction's deleteOptions.
+    reinvocationPolicy: IfNeeded
+    # Two calls of this one and one of the eviction door's fit in a request's 34 s.
+    timeoutSeconds: {{ min 5 .Values.eviction.timeoutSeconds (div (sub 34 .Values.eviction.timeoutSeconds) 2) }}
+    {{- include "scalegate.namespaceSelector" . | nindent 4 }}
+    {{- include "scalegate.evictionRules" . | nindent 4 }}
 {{- end }}
 {{- end }}

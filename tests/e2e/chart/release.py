@@ -21,11 +21,13 @@ from tests.rig.control_plane import ControlPlane
 from tests.rig.network import Relay
 from tests.rig.processes import Process, free_port
 from tests.rig.server import CONFIGURATIONS, SCALEGATE
-from tests.rig.tools import ROOT, tool
+from tests.rig.tools import tool
+from tests.unit.chart.rendering import CHART
 
 HOST = "scalegate.gate.svc"
 REPLICA_ADDRESSES, SERVICE_ADDRESS = ("127.0.0.2", "127.0.0.3"), "127.0.0.1"
 WEBHOOKS = f"{CONFIGURATIONS}/scalegate"
+PINS = WEBHOOKS.replace("validating", "mutating")
 DEPLOYMENT = "/apis/apps/v1/namespaces/gate/deployments/scalegate"
 KEYRING = "/api/v1/namespaces/gate/secrets/scalegate-keyring"
 
@@ -82,21 +84,19 @@ class Release:
         assert done.returncode == 0, done.stderr
         return done
 
-    def install(self, *settings, flags=()):
+    def install(self, *settings, flags=(), chart=CHART):
         ports = f"port={self.port},fleet.port={self.fleet_port},metricsPort={self.metrics_port}"
-        settings = [
-            f"--set={each}" for each in (ports, "eviction.settleSeconds=0,shutdownDelaySeconds=2", *settings)
-        ]
-        return self._deploy("install", *settings, *flags)
+        settings = [f"--set={each}" for each in (ports, "shutdownDelaySeconds=2", *settings)]
+        return self._deploy("install", chart, *settings, *flags)
 
     def upgrade(self, *settings, values=None, flags=()):
         (file := self.cluster.folder / "values.json").write_text(json.dumps(values or {}, ensure_ascii=False))
         settings = [f"--set={each}" for each in settings]
-        return self._deploy("upgrade", "--reuse-values", f"--values={file}", *settings, *flags)
+        return self._deploy("upgrade", CHART, "--reuse-values", f"--values={file}", *settings, *flags)
 
-    def _deploy(self, verb, *flags):
+    def _deploy(self, verb, chart, *flags):
         on_loopback = ["--post-renderer=loopback-service", f"--post-renderer-args={SERVICE_ADDRESS}"]
-        return self.helm(verb, "scalegate", ROOT / "charts" / "scalegate", *on_loopback, *flags)
+        return self.helm(verb, "scalegate", chart, *on_loopback, *flags)
 
     def get(self, path):
         return self.cluster.api.get(path).raise_for_status().json()
@@ -106,14 +106,20 @@ class Release:
             "token"
         ]
 
-    def start(self, *addresses):
-        """Start replicas together, with the Deployment's arguments and account, and wait until they serve."""
+    def start(self, *addresses, with_peers=False):
+        """Start replicas together, with the Deployment's arguments and account, and wait until they serve.
+
+        --peer-pods is left out unless it is asked for, since it makes new pods settle for the first 40 s.
+        """
         pod = self.get(DEPLOYMENT)["spec"]["template"]["spec"]
         assert pod["serviceAccountName"] == "scalegate"
         kubeconfig = self.cluster.write_kubeconfig("scalegate", self.token())
         for address in addresses:
             environment = os.environ | {"KUBECONFIG": str(kubeconfig), "SCALEGATE_HOST": address}
-            command = [*SCALEGATE, *self._arguments(pod)]
+            words = [
+                each for each in self._arguments(pod) if with_peers or not each.startswith("--peer-pods")
+            ]
+            command = [*SCALEGATE, *words]
             self.replicas[address] = Process(
                 command, self.cluster.folder / f"{address}.log", env=environment
             ).start()
@@ -147,16 +153,29 @@ class Release:
             f"{DEPLOYMENT}/status", {"status": {"replicas": 2, "readyReplicas": count}}
         ).raise_for_status()
 
+    def webhooks(self):
+        """Those of both configurations."""
+        return [
+            each
+            for path in (WEBHOOKS, PINS)
+            for each in self.cluster.api.get(path).json().get("webhooks", ())
+        ]
+
     def bundles(self):
-        return {webhook["clientConfig"].get("caBundle") for webhook in self.get(WEBHOOKS)["webhooks"]}
+        return {webhook["clientConfig"].get("caBundle") for webhook in self.webhooks()}
 
     def keyring(self):
         return Keyring.from_secret(self.cluster.api.get(KEYRING).json().get("data", {}))
 
     def served(self, address):
-        """The certificate that a new connection gets, or None if the API server would not trust it now."""
-        [webhook] = [each for each in self.get(WEBHOOKS)["webhooks"] if each["name"].startswith("evictions")]
-        context = ssl.create_default_context(cadata=b64decode(webhook["clientConfig"]["caBundle"]).decode())
+        """The certificate that a new connection gets, or None if either webhook would not trust it now."""
+        webhooks = [each for each in self.webhooks() if each["name"].startswith(("evictions", "pin"))]
+        bundles = {each["clientConfig"]["caBundle"] for each in webhooks}
+        seen = [self._handshake(address, bundle) for bundle in bundles]
+        return seen[-1] if all(seen) else None
+
+    def _handshake(self, address, bundle):
+        context = ssl.create_default_context(cadata=b64decode(bundle).decode())
         with (
             suppress(ssl.SSLCertVerificationError),
             socket.create_connection((address, self.port)) as plain,

@@ -9,11 +9,11 @@ import pytest
 
 from scalegate.cluster.certificates.issuing import new_authority, new_serving_pair, pem
 from scalegate.decisions.errors import InputError
-from tests.e2e.chart.release import DEPLOYMENT, HOST, REPLICA_ADDRESSES, WEBHOOKS, empty_cluster
+from tests.e2e.chart.release import DEPLOYMENT, HOST, PINS, REPLICA_ADDRESSES, WEBHOOKS, empty_cluster
 from tests.e2e.chart.workloads import BUDGETS, GUARDED, LEASES, database, renew_lease, try_evicting
 from tests.rig.processes import wait_for
 from tests.rig.server import CONFIGURATIONS
-from tests.rig.zones import db_budget
+from tests.rig.zones import LABELS, db_budget
 
 NOW, DAY = datetime.now(UTC), timedelta(days=1)
 AUTHORITY, STRANGER = new_authority(NOW - 9 * DAY, 99 * DAY), new_authority(NOW, DAY)
@@ -94,7 +94,7 @@ class Patient:
             )
 
         try:
-            wait_for(told, seconds=10)
+            wait_for(told, seconds=30)
         except TimeoutError:
             pytest.fail(results[-1].output)
         assert results[-1].exit_code == (1 if verdict == "fault" else 0), results[-1].output
@@ -110,9 +110,13 @@ def patient(release):
 def test_a_sound_release_passes_every_check_and_is_left_as_it_was(release):
     pods = f"/api/v1/namespaces/{release.guarded}/pods"
     before = release.get(pods)["items"]
-    wait_for(lambda: release.doctor().exit_code == 0, seconds=10)
-    assert [line.split()[0] for line in release.doctor().output.splitlines()] == ["ok"] * 8
+    wait_for(lambda: release.doctor().exit_code == 0, seconds=30)
+    assert [line.split()[0] for line in release.doctor().output.splitlines()] == ["ok"] * 9
     assert release.get(pods)["items"] == before
+
+
+def test_the_older_eviction_that_cluster_autoscaler_sends_is_pinned_too(release):
+    wait_for(lambda: try_evicting(release.cluster, release.guarded, version="v1beta1").status_code == 201)
 
 
 def test_no_release_is_said_in_one_line(patient):
@@ -304,9 +308,64 @@ def test_a_release_that_only_observes(patient):
     patient.is_told("warning", "in force", "only observes", "eviction.observe=false")
 
 
+def test_with_the_eviction_door_off_no_check_of_evictions_is_passed(patient):
+    arguments = patient.read(DEPLOYMENT, ARGUMENTS)
+    patient.change(DEPLOYMENT, ARGUMENTS, [each for each in arguments if each != "--door=eviction"])
+    patient.is_told("warning", "in force", "door is off", "eviction.enabled=true")
+    passed = re.findall(r"^ok +(\w+)", patient.release.doctor().output, re.MULTILINE)
+    assert passed == ["registration", "certificates", "rights", "clocks"]
+
+
 def test_a_release_that_fails_open(patient):
     patient.change(WEBHOOKS, f"{EVICTIONS}/failurePolicy", "Ignore")
     patient.is_told("warning", "in force", "pass unchecked", "eviction.failurePolicy=Fail")
+
+
+def test_a_missing_pin_webhook(patient):
+    patient.remove(PINS)
+    patient.is_told("fault", "pins", "no webhook pins evictions", "helm upgrade")
+
+
+@pytest.mark.parametrize(
+    ("selector", "verdict", "problem"),
+    [({"matchLabels": {"a": "b"}}, "fault", "in test-.* are not pinned"), ({}, "warning", "are not guarded")],
+)
+def test_a_pin_webhook_for_other_namespaces(patient, selector, verdict, problem):
+    patient.change(PINS, "/webhooks/0/namespaceSelector", selector)
+    patient.is_told(verdict, "pins", problem, "helm upgrade")
+
+
+def test_a_pin_webhook_with_a_wrong_bundle_is_found_twice(patient):
+    patient.change(PINS, "/webhooks/0/clientConfig/caBundle", encoded(STRANGER))
+    patient.is_told("fault", "certificates", "pin.scalegate.io .*does not verify", "caBundle")
+    patient.is_told("fault", "pins", "db-a-0 arrives without a pin", "caBundle")
+
+
+def test_no_settling_without_pins(patient):
+    unpinned = [each for each in patient.read(DEPLOYMENT, ARGUMENTS) if each != "--require-pin"]
+    patient.change(DEPLOYMENT, ARGUMENTS, unpinned)
+    assert "settle" not in patient.release.doctor().output
+    patient.change(DEPLOYMENT, ARGUMENTS, [*unpinned, "--settle-seconds=0"])
+    patient.is_told("warning", "pins", "not pinned and new pods settle for 0s", "eviction.pin=true")
+
+
+def test_a_pod_that_holds_up_the_other_zones_for_good(patient):
+    status = f"/api/v1/namespaces/{patient.release.guarded}/pods/db-b-0/status"
+    unscheduled = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
+    patient.change(status, "/status/conditions", [unscheduled])
+    patient.is_told("warning", "budgets", "db-b-0 is Unschedulable", "node")
+
+
+def test_a_native_budget_that_allows_less(patient):
+    native = {
+        "metadata": {"name": "native"},
+        "spec": {"maxUnavailable": 0, "selector": {"matchLabels": LABELS}},
+    }
+    path = f"/apis/policy/v1/namespaces/{patient.release.guarded}/poddisruptionbudgets"
+    patient.add(path, native)
+    counted = {"observedGeneration": 1, "expectedPods": 2, "desiredHealthy": 2, "currentHealthy": 2}
+    patient.cluster.patch(f"{path}/native/status", {"status": counted}).raise_for_status()
+    patient.is_told("warning", "budgets", "PodDisruptionBudget native allows 0", "relax or delete it")
 
 
 def test_a_check_that_the_user_may_not_make_is_not_passed(patient):

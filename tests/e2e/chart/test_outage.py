@@ -148,4 +148,5 @@ def test_it_can_be_installed_again_in_another_namespace_and_take_its_crd_back(re
     for command in re.findall(r"^  kubectl (\w+ crd .*)", notes, re.MULTILINE):
         cluster.kubectl(*shlex.split(command))
     assert "already there" not in release.upgrade(flags=[elsewhere]).stdout
-    assert "fleetpolicies.scalegate.io" in release.helm("get", "manifest", "scalegate", elsewhere).stdout
+    manifest = release.helm("get", "manifest", "scalegate", elsewhere).stdout
+    assert {"fleetpolicies.scalegate.io", "topologydisruptionbudgets.scalegate.io"} <= set(manifest.split())

@@ -8,7 +8,14 @@ from contextlib import contextmanager
 import httpx
 import yaml
 
-from tests.e2e.chart.release import DEPLOYMENT, REPLICA_ADDRESSES, SERVICE_ADDRESS, WEBHOOKS, empty_cluster
+from tests.e2e.chart.release import (
+    DEPLOYMENT,
+    PINS,
+    REPLICA_ADDRESSES,
+    SERVICE_ADDRESS,
+    WEBHOOKS,
+    empty_cluster,
+)
 from tests.e2e.chart.workloads import (
     BUDGETS,
     GUARDED,
@@ -45,20 +52,22 @@ def test_a_release_lives_and_goes_without_a_failed_request(tmp_path):
             for address in REPLICA_ADDRESSES:
                 restart(release, address)
         assert answers.keys() == {"eviction 201", "validation 422", "fleet 9", "handshake"}, answers
-        assert not re.findall(".*forbidden.*", "".join(each.output for each in release.replicas.values()))
 
         renew_lease(cluster, "node")
         assert {line.split()[0] for line in release.doctor().output.splitlines()} == {"ok"}
         the_notes_show_a_fleet_autoscaler_that_is_accepted(release, guarded, installed.stdout)
         drain(cluster, guarded, "a")
         wait_for(lambda: try_evicting(cluster, guarded, "db-b-0").status_code == 429)
+        a_refusal_leaves_an_event_and_the_account_was_refused_nothing(release, guarded)
 
         the_webhooks_can_be_lifted_with_every_replica_down(release, guarded)
         release.upgrade()
         assert cluster.api.get(WEBHOOKS).is_success
+        assert cluster.api.get(PINS).is_success
 
         release.helm("uninstall", "scalegate")
-        kinds = "validatingwebhookconfigurations,clusterroles,roles,secrets,services,deployments"
+        kinds = "validatingwebhookconfigurations,mutatingwebhookconfigurations"
+        kinds += ",clusterroles,roles,secrets,services,deployments"
         assert "scalegate" not in cluster.kubectl("get", kinds, "--namespace=gate", "--output=name").stdout
         cluster.kubectl("get", "--namespace", guarded, "fleetpolicy/arena", "zoneawarepoddisruptionbudget/db")
 
@@ -178,6 +187,12 @@ def the_notes_show_a_fleet_autoscaler_that_is_accepted(release, namespace, notes
     service = {"namespace": "gate", "name": "scalegate", "port": release.fleet_port, "path": "/fleet/arena"}
     assert autoscaler["spec"]["policy"]["webhook"] == {"service": service}
     release.cluster.apply(autoscaler, namespace=namespace)
+
+
+def a_refusal_leaves_an_event_and_the_account_was_refused_nothing(release, namespace):
+    assert try_evicting(release.cluster, namespace, "db-b-0", dry_run=False).status_code == 429
+    wait_for(lambda: release.get(f"/api/v1/namespaces/{namespace}/events")["items"])
+    assert not re.findall(".*forbidden.*", "".join(each.output for each in release.replicas.values()))
 
 
 def the_webhooks_can_be_lifted_with_every_replica_down(release, guarded):

@@ -8,7 +8,8 @@ import pytest
 
 from scalegate.cluster.certificates.keyring import Keyring
 from scalegate.cluster.certificates.rotation import Terms, rotate
-from tests.e2e.chart.release import HOST, KEYRING, REPLICA_ADDRESSES, WEBHOOKS, empty_cluster
+from scalegate.decisions.eviction.claim import CLAIM_COPY
+from tests.e2e.chart.release import HOST, KEYRING, PINS, REPLICA_ADDRESSES, WEBHOOKS, empty_cluster
 from tests.e2e.chart.workloads import GUARDED, database, try_evicting
 from tests.rig.processes import wait_for
 
@@ -46,10 +47,11 @@ def settles(release, guarded):
     return wait_for(agreed)
 
 
-def test_a_wiped_bundle_is_put_back(release, guarded):
+@pytest.mark.parametrize("configuration", [WEBHOOKS, PINS], ids=["validating", "mutating"])
+def test_a_wiped_bundle_is_put_back(release, guarded, configuration):
     authority = settles(release, guarded)
     wipe = [{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}]
-    release.cluster.patch(WEBHOOKS, wipe, "json").raise_for_status()
+    release.cluster.patch(configuration, wipe, "json").raise_for_status()
     assert settles(release, guarded) == authority
 
 
@@ -93,10 +95,11 @@ def claim(status="True"):
     return {"conditions": [{"type": "scalegate.io/EvictionClaim", "status": status}]}
 
 
-def test_the_account_can_write_and_remove_its_own_condition(account, guarded):
+def test_the_account_can_write_and_remove_its_own_claim(account, guarded):
     removal = {"conditions": [{"type": "scalegate.io/EvictionClaim", "$patch": "delete"}]}
-    for status in (claim(), claim("False"), removal):
-        response = account.patch(f"/api/v1/namespaces/{guarded}/pods/db-b-0/status", json={"status": status})
+    for status, copy in ((claim(), "a"), (claim("False"), "b"), (removal, None)):
+        patch = {"metadata": {"annotations": {CLAIM_COPY: copy}}, "status": status}
+        response = account.patch(f"/api/v1/namespaces/{guarded}/pods/db-b-0/status", json=patch)
         assert response.is_success, response.text
 
 
@@ -108,6 +111,9 @@ OVERREACH = {
     "label": {"metadata": {"labels": {"app": "other"}}},
     "no labels": {"metadata": {"labels": None}},
     "annotation": {"metadata": {"annotations": {"a": "b"}}},
+    "override": {
+        "metadata": {"annotations": {"scalegate.io/allow-disruption-until": "2099-01-01T00:00:00Z"}}
+    },
     "address": {"status": claim() | {"podIP": "127.0.0.9"}},
     "phase": {"status": {"phase": "Failed"}},
     "readiness": {"status": {"conditions": [{"type": "Ready", "status": "False"}]}},
@@ -115,6 +121,9 @@ OVERREACH = {
     "webhook's selector": evictions_webhook(namespaceSelector=None),
     "webhook's path": evictions_webhook(clientConfig={"service": {"path": "/other"}}),
     "no webhook": evictions_webhook(**{"$patch": "delete"}),
+    "webhook's mode": {"metadata": {"annotations": {"scalegate.io/mode": "observe"}}},
+    "webhook's claim": {"metadata": {"annotations": {CLAIM_COPY: "a"}}},
+    "pin's selector": {"webhooks": [{"name": "pin.scalegate.io", "namespaceSelector": None}]},
 }
 
 
@@ -123,6 +132,7 @@ def test_the_account_can_change_nothing_else_where_the_cluster_has_admission_pol
     release, account, guarded, change
 ):
     path = WEBHOOKS if "webhook" in change else f"/api/v1/namespaces/{guarded}/pods/db-b-0/status"
+    path = PINS if "pin" in change else path
     has_policies = release.cluster.api.get(
         "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies"
     ).is_success

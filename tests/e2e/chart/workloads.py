@@ -25,9 +25,10 @@ def drain(cluster, namespace, zone, **options):
     return cluster.kubectl("drain", f"{namespace}-{zone}1", "--grace-period=0", "--timeout=30s", **options)
 
 
-def try_evicting(cluster, namespace, pod="db-a-0"):
-    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}
-    return cluster.api.post(f"/api/v1/namespaces/{namespace}/pods/{pod}/eviction?dryRun=All", json=eviction)
+def try_evicting(cluster, namespace, pod="db-a-0", dry_run=True, version="v1"):
+    eviction = {"apiVersion": f"policy/{version}", "kind": "Eviction", "metadata": {"name": pod}}
+    path = f"/api/v1/namespaces/{namespace}/pods/{pod}/eviction"
+    return cluster.api.post(path, json=eviction, params={"dryRun": "All"} if dry_run else {})
 
 
 def emergency_step(verb, **names):

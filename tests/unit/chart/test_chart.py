@@ -11,10 +11,12 @@ from scalegate.cluster.arguments import flags_of
 from scalegate.decisions.admission.rules import KINDS
 from scalegate.decisions.kube.selectors import Selector
 from tests.rig.tools import ROOT, tool
-from tests.unit.chart.rendering import CHART, Refused, Rendered, helm_template, render
+from tests.unit.chart.rendering import CHART, Refused, Rendered, helm_template, render, render_values
 
 SOURCES = [yaml.load(path.read_text(), yaml.CSafeLoader) for path in ROOT.glob("crds/*.yaml")]
 CRDS = {crd["spec"]["names"]["kind"]: crd for crd in SOURCES}
+SCALES = {"replicasets/scale", "rollouts/scale", "clusters/scale", "tikvgroups/scale"}
+TOPOLOGY = {"topologydisruptionbudgets", "topologydisruptionbudgets/status", "nodes", "deployments", *SCALES}
 FILES = ("certificates.mode=files", "certificates.files.secretName=mine")
 EVERYTHING = (
     *(f"crds.{kind}=true" for kind in CRDS),
@@ -76,11 +78,13 @@ def test_each_door_has_its_failure_policy_but_a_status_write_is_never_held_up():
         "scaler-status": "Ignore",
         "evictions": "Fail",
         "deletes": "Fail",
+        "pin": "Ignore",
     }
     assert policies("eviction.failurePolicy=Ignore") == {
         "validate": "Fail",
         "scaler-status": "Ignore",
         "evictions": "Ignore",
+        "pin": "Ignore",
     }
 
 
@@ -99,14 +103,15 @@ def test_each_door_has_its_failure_policy_but_a_status_write_is_never_held_up():
         ("fleet.enabled", set(), {"fleetpolicies", "fleetpolicies/status", "fleets", "gameservers"}),
         (
             "eviction.enabled",
-            {"evictions"},
+            {"evictions", "pin"},
             {
                 "zoneawarepoddisruptionbudgets",
                 "statefulsets",
                 "poddisruptionbudgets",
                 "pods",
                 "pods/status",
-                "events",
+                *TOPOLOGY,
+                "mutatingwebhookconfigurations",
                 "namespaces",
             },
         ),
@@ -121,13 +126,17 @@ def test_a_door_or_kind_that_is_off_takes_its_webhooks_and_rights_with_it(switch
 
 @pytest.mark.parametrize(
     "settings",
-    [(), FILES, ("admission.enabled=false",), ("eviction.enabled=false",), ("fleet.enabled=false",)],
+    [
+        (),
+        FILES,
+        *((f"{part}.enabled=false",) for part in ("admission", "eviction", "fleet", "topologyBudgets")),
+    ],
 )
 def test_doctor_asks_for_exactly_the_rights_that_the_chart_grants(settings):
     chart = render(*settings)
     assert {
         (right.verb, right.resource.partition(".")[0]) for right in needed(flags_of(chart.container))
-    } == chart.rights
+    } == chart.rights - {("get", scale) for scale in SCALES}
 
 
 def test_the_fleet_door_alone_registers_nothing():
@@ -181,8 +190,45 @@ def test_the_chart_holds_real_copies_of_the_crds():
     assert copies == sources
 
 
-def test_only_our_own_crd_is_installed_by_default():
-    assert render().one("CustomResourceDefinition")["spec"]["names"]["kind"] == "FleetPolicy"
+@pytest.mark.parametrize(
+    ("settings", "kinds"),
+    [
+        ((), ["FleetPolicy", "TopologyDisruptionBudget"]),
+        (("crds.TopologyDisruptionBudget=false",), ["FleetPolicy"]),
+        (("topologyBudgets.enabled=false",), ["FleetPolicy"]),
+    ],
+)
+def test_only_our_own_crds_are_installed_by_default(settings, kinds):
+    assert [
+        crd["spec"]["names"]["kind"] for crd in render(*settings).all("CustomResourceDefinition")
+    ] == kinds
+
+
+def test_topology_budgets_that_are_off_leave_no_right_and_no_rule():
+    on, off = render(), render("topologyBudgets.enabled=false")
+    assert {resource for _, resource in on.rights - off.rights} == {*TOPOLOGY, "statefulsets"}
+    assert set(off.arguments) - set(on.arguments) == {"--no-topology-budgets"}
+    assert not [word for word in (*TOPOLOGY, "TopologyDisruptionBudget") if word in str(off.objects)]
+
+
+@pytest.mark.parametrize(
+    ("listed", "granted"),
+    [
+        ([], set()),
+        (
+            ["/replicationcontrollers", "a.io/dbs"],
+            {("", "replicationcontrollers/scale"), ("a.io", "dbs/scale")},
+        ),
+    ],
+)
+def test_the_server_and_readers_may_get_the_scale_of_the_listed_owners_alone(listed, granted):
+    roles = render_values(topologyBudgets={"scaleResources": listed}).all("ClusterRole")
+    assert len(roles) == 2
+    for role in roles:
+        rules = [rule for rule in role["rules"] if rule["resources"][0].endswith("/scale")]
+        assert {(*rule["apiGroups"], *rule["resources"], *rule["verbs"]) for rule in rules} == {
+            (*each, "get") for each in granted
+        }
 
 
 def test_crds_are_unchanged_and_outlive_the_release():
@@ -216,9 +262,9 @@ def test_cert_manager_fills_the_secret_that_is_mounted_and_the_bundle():
     chart = render("certificates.mode=certManager")
     certificates = {each["metadata"]["name"]: each["spec"] for each in chart.all("Certificate")}
     issuers = {each["metadata"]["name"]: each["spec"] for each in chart.all("Issuer")}
-    source = chart.one("ValidatingWebhookConfiguration")["metadata"]["annotations"][
-        "cert-manager.io/inject-ca-from"
-    ]
+    [source] = {
+        each["metadata"]["annotations"]["cert-manager.io/inject-ca-from"] for each in chart.configurations
+    }
     serving, authority = certificates[source.removeprefix("gate/")], certificates["scalegate-ca"]
 
     assert serving["dnsNames"] == ["scalegate.gate.svc"]
@@ -234,7 +280,7 @@ def test_with_files_the_account_writes_neither_secrets_nor_webhooks():
         bundle
     }
     writable = {resource for verb, resource in chart.rights if verb not in ("get", "list", "watch")}
-    assert writable == {"pods/status", "events", "fleetpolicies/status"}
+    assert writable == {"pods/status", "events", "fleetpolicies/status", "topologydisruptionbudgets/status"}
 
 
 @pytest.mark.parametrize(
@@ -265,6 +311,8 @@ def test_the_admission_policy_takes_the_api_that_the_cluster_has(flags, versions
         ("hostNetwork=true,port=443", "below 1024"),
         ("serviceAccount.create=false", "serviceAccount.name must name an account"),
         ("fullnameOverride=Gate", "fullnameOverride"),
+        ("topologyBudgets.scaleResources={clusters.postgresql.cnpg.io}", "scaleResources"),
+        ("topologyBudgets.scaleResources={*/*}", "scaleResources"),
         ("logLevel=loud", "logLevel"),
         ("extraArgs={--observe}", "take --observe out of extraArgs, and set eviction.observe"),
         ("extraArgs={--delete-exempt-user=x}", "set eviction.deleteExemptUsers"),

@@ -48,7 +48,7 @@ async def certificates(installation: Installation) -> AsyncIterator[Fault]:
     if (end := chain[0].not_valid_after_utc) <= datetime.now(UTC):
         yield Fault(f"the certificate in the Secret {name} expired on {end:%Y-%m-%d}", fix)
         return
-    for webhook in installation.webhooks:
+    for webhook in (*installation.webhooks, *await installation.pin_webhooks()):
         if reason := _distrust(webhook["clientConfig"].get("caBundle"), chain, installation.host):
             yield Fault(f"{webhook['name']} {reason}", fix)
     for autoscaler in await installation.all(FLEET_AUTOSCALERS):

@@ -7,7 +7,7 @@ from contextlib import aclosing
 import click
 
 from scalegate.cli.connection import CLUSTER_FLAGS
-from scalegate.cli.doctor import certificates, clocks, evictions, in_force, registration, rights
+from scalegate.cli.doctor import certificates, clocks, evictions, in_force, pins, registration, rights
 from scalegate.cli.doctor.faults import Fault, warning
 from scalegate.cli.doctor.installation import Installation
 from scalegate.cluster.api import Api
@@ -23,10 +23,13 @@ CHECKS: dict[str, Check] = {
     "certificates": certificates.certificates,
     "rights": rights.rights,
     "clocks": clocks.clocks,
-    "other webhooks": evictions.other_webhooks,
     "in force": in_force.in_force,
+}
+EVICTION_CHECKS: dict[str, Check] = {
+    "other webhooks": evictions.other_webhooks,
     "budgets": evictions.budgets,
     "dry run": evictions.dry_run,
+    "pins": pins.pins,
 }
 COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
@@ -50,7 +53,8 @@ async def _examine(api: Api, name: str | None) -> list[Fault]:
         except ClusterError as error:
             raise InputError(f"cannot read the installation: {error}") from None
         everything = []
-        for title, check in CHECKS.items():
+        checks = CHECKS | (EVICTION_CHECKS if "eviction" in installation.flags["door"] else {})
+        for title, check in checks.items():
             faults = await _run(check, installation)
             if not faults:
                 _show("ok", title, check.__doc__ or "")

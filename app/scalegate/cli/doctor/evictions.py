@@ -5,9 +5,7 @@ from collections.abc import AsyncIterator
 from scalegate.cli.doctor.faults import Fault, some, warning
 from scalegate.cli.doctor.installation import Installation
 from scalegate.cluster.coverage import GUARD_LABEL, SUSPENDED_LABEL, covers, eviction_webhooks, judges_budgets
-from scalegate.cluster.resources import MUTATING_CONFIGURATIONS, PODS, WEBHOOK_CONFIGURATIONS
-from scalegate.cluster.source import ClusterError
-from scalegate.decisions.kube.objects import Json
+from scalegate.cluster.resources import MUTATING_CONFIGURATIONS, WEBHOOK_CONFIGURATIONS
 
 NO_SUCH_POD = "scalegate-doctor"
 
@@ -17,7 +15,7 @@ async def other_webhooks(installation: Installation) -> AsyncIterator[Fault]:
     for resource in (WEBHOOK_CONFIGURATIONS, MUTATING_CONFIGURATIONS):
         for configuration in await installation.all(resource):
             name = configuration["metadata"]["name"]
-            if (resource, name) == (WEBHOOK_CONFIGURATIONS, installation.name):
+            if name == installation.name:
                 continue
             webhooks = eviction_webhooks(configuration)
             if not (shared := sorted(installation.covered & installation.covered_by(webhooks))):
@@ -39,6 +37,7 @@ async def budgets(installation: Installation) -> AsyncIterator[Fault]:
     """Every budget is covered, valid, and can be met."""
     for budget in await installation.budgets():
         title = f"budget {budget.namespace}/{budget.name}"
+        edit = f"kubectl edit zoneawarepoddisruptionbudget {budget.name} --namespace {budget.namespace}"
         if installation.eviction_webhooks and budget.namespace not in installation.covered:
             yield Fault(
                 f"{title} is in a namespace that is not covered",
@@ -47,23 +46,27 @@ async def budgets(installation: Installation) -> AsyncIterator[Fault]:
         if cause := budget.fault or budget.never:
             yield Fault(
                 f"{title} can never be met: {cause}",
-                f"kubectl edit zoneawarepoddisruptionbudget {budget.name} --namespace {budget.namespace}",
+                edit,
                 only_a_warning=budget.observe or bool(installation.flags["observe"]),
             )
+        for text in (*budget.stuck, *budget.warnings):
+            problem, _, fix = text.rpartition("; ")
+            yield warning(f"{title}: {problem or text}", fix if problem else edit)
 
 
 async def dry_run(installation: Installation) -> AsyncIterator[Fault]:
     """A dry-run eviction reaches scalegate through the API server."""
     if not installation.eviction_webhooks:
-        if "eviction" in installation.flags["door"]:
-            yield warning("not tried, since the eviction webhook is not registered", installation.restore)
+        yield warning("not tried, since the eviction webhook is not registered", installation.restore)
         return
     if not installation.covered:
         yield warning("not tried, since no namespace is covered", _how_to_cover(installation, "NAME"))
         return
-    witness = await _guarded_pod(installation)
+    witness = await installation.guarded_pod()
     pod = witness or {"namespace": min(installation.covered), "name": NO_SUCH_POD}
-    refusal = await _try_evicting(installation, pod)
+    # An eviction that passes looks the same whether or not anyone was asked. One with a resource version
+    # precondition is refused for every guarded pod, which shows who answered.
+    refusal = await installation.try_evicting(pod, resourceVersion=pod.get("resourceVersion"))
     attempt, port = f"evicting {pod['namespace']}/{pod['name']}", some(installation.flags["port"])
     fix = f"check that the control plane can reach the pods on port {port}, then: {installation.logs}"
     if "failed calling webhook" in refusal:
@@ -75,36 +78,6 @@ async def dry_run(installation: Installation) -> AsyncIterator[Fault]:
             "under failurePolicy Ignore, only a refusal shows that scalegate answered",
             "run doctor again once a budget is enforced",
         )
-
-
-async def _guarded_pod(installation: Installation) -> Json | None:
-    """The metadata of a running pod under a budget that is enforced."""
-    for budget in [] if installation.flags["observe"] else await installation.budgets():
-        if budget.namespace in installation.covered and budget.sample_pod and not budget.observe:
-            pod = await installation.api.get(PODS, budget.namespace, budget.sample_pod)
-            if pod and pod["status"].get("phase") == "Running" and "deletionTimestamp" not in pod["metadata"]:
-                return dict(pod["metadata"])
-    return None
-
-
-async def _try_evicting(installation: Installation, pod: Json) -> str:
-    """Why a dry run is refused, or nothing.
-
-    An eviction that passes looks the same whether or not anyone was asked. One with a resource version
-    precondition is refused for every guarded pod, which shows who answered.
-    """
-    options = {"dryRun": ["All"], "preconditions": {"resourceVersion": pod.get("resourceVersion")}}
-    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod["name"]}}
-    path = PODS.path(pod["namespace"], pod["name"], "eviction")
-    try:
-        await installation.api.request(
-            "POST", path, eviction | {"deleteOptions": options}, params={"dryRun": "All"}
-        )
-    except ClusterError as error:
-        if error.status in (0, 401, 403):
-            raise
-        return str(error)
-    return ""
 
 
 def _how_to_cover(installation: Installation, namespace: str) -> str:

@@ -8,7 +8,15 @@ from scalegate.cluster.api import Api
 from scalegate.cluster.arguments import Flags, flags_of
 from scalegate.cluster.coverage import covers, eviction_webhooks, labels_of
 from scalegate.cluster.evictions.budgets import survey
-from scalegate.cluster.resources import DEPLOYMENTS, NAMESPACES, SERVICES, WEBHOOK_CONFIGURATIONS, Resource
+from scalegate.cluster.resources import (
+    DEPLOYMENTS,
+    MUTATING_CONFIGURATIONS,
+    NAMESPACES,
+    PODS,
+    SERVICES,
+    WEBHOOK_CONFIGURATIONS,
+    Resource,
+)
 from scalegate.cluster.source import ClusterError, list_all
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.status import BudgetStatus
@@ -117,7 +125,39 @@ class Installation:
                 return []
             raise
 
+    async def pin_webhooks(self) -> list[Json]:
+        """Those of the release's mutating configuration."""
+        return eviction_webhooks(await self.api.get(MUTATING_CONFIGURATIONS, None, self.name) or {})
+
+    async def guarded_pod(self) -> Json | None:
+        """The metadata of a running pod under a budget that is enforced."""
+        for budget in [] if self.flags["observe"] else await self.budgets():
+            if budget.namespace in self.covered and budget.sample_pod and not budget.observe:
+                pod = await self.api.get(PODS, budget.namespace, budget.sample_pod)
+                if (
+                    pod
+                    and pod["status"].get("phase") == "Running"
+                    and "deletionTimestamp" not in pod["metadata"]
+                ):
+                    return dict(pod["metadata"])
+        return None
+
+    async def try_evicting(self, pod: Json, **preconditions: str | None) -> str:
+        """Why a dry run is refused, or nothing."""
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod["name"]}}
+        options = {"dryRun": ["All"], "preconditions": preconditions or None}
+        path = PODS.path(pod["namespace"], pod["name"], "eviction")
+        try:
+            await self.api.request(
+                "POST", path, eviction | {"deleteOptions": options}, params={"dryRun": "All"}
+            )
+        except ClusterError as error:
+            if error.status in (0, 401, 403):
+                raise
+            return str(error)
+        return ""
+
     async def budgets(self) -> list[BudgetStatus]:
         if self._budgets is None:
-            self._budgets = await survey(self.api) if "eviction" in self.flags["door"] else []
+            self._budgets = await survey(self.api)
         return self._budgets

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scalegate.cli.doctor.faults import Fault, some
 from scalegate.cli.doctor.installation import Installation
-from scalegate.cluster.arguments import Flags
+from scalegate.cluster.arguments import Flags, enforces_topology_budgets
 from scalegate.cluster.resources import ACCESS_REVIEWS
 
 BY_DOOR = {
@@ -23,14 +23,24 @@ BY_DOOR = {
         "fleetpolicies/status.scalegate.io": "patch",
         "fleets.agones.dev": "get list watch",
         "gameservers.agones.dev": "list watch",
+        "events": "create patch",
     },
 }
+FOR_TOPOLOGY_BUDGETS = {
+    "topologydisruptionbudgets.scalegate.io": "get list watch",
+    "topologydisruptionbudgets/status.scalegate.io": "patch",
+    "nodes": "get list watch",
+    "deployments.apps": "get list watch",
+    "statefulsets.apps": "get",
+}
+"""A missing right to an owner's /scale shows in the status of the budget that needs it."""
 BY_KIND = {
     "Scaler": {"scalers.autoscaling.stackable.tech": "get"},
     "Autoscaler": {"autoscalers.autoscaling.pingcap.com": "list watch"},
     "FleetAutoscaler": {"fleetautoscalers.autoscaling.agones.dev": "list watch"},
 }
 CONFIGURATIONS = "validatingwebhookconfigurations.admissionregistration.k8s.io"
+PIN_CONFIGURATIONS = "mutatingwebhookconfigurations.admissionregistration.k8s.io"
 
 
 class Right(NamedTuple):
@@ -51,6 +61,8 @@ def needed(flags: Flags) -> set[Right]:
     tables = [BY_DOOR.get(door, {}) for door in flags["door"]] + [
         BY_KIND.get(kind, {}) for kind in flags["kind"]
     ]
+    if enforces_topology_budgets(flags):
+        tables.append(FOR_TOPOLOGY_BUDGETS)
     rights = {right for table in tables for right in each(table)}
     for configuration in flags["webhook-configuration"]:
         if flags["tls-secret"]:
@@ -60,6 +72,8 @@ def needed(flags: Flags) -> set[Right]:
                 each({CONFIGURATIONS: "list watch"}, configuration), each({"namespaces": "list watch"})
             )
     for secret in flags["tls-secret"]:
+        for configuration in flags["mutating-webhook-configuration"]:
+            rights.update(each({PIN_CONFIGURATIONS: "get list watch patch"}, configuration))
         namespace, _, name = secret.partition("/")
         rights.update(each({"secrets": "get list watch patch create"}, name, namespace))
     return rights

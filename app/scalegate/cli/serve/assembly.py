@@ -7,6 +7,7 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 from fastapi import APIRouter
+from prometheus_client import Gauge
 
 from scalegate.cli import connection
 from scalegate.cli.serve import evictions, fleet, tls, validation
@@ -67,6 +68,8 @@ async def run_server(flags: Flags) -> None:
     services: list[Service] = [certificates]
     doors = _doors(source, flags, telemetry, services)
     lifecycle = Lifecycle([*services, *doors.values()])
+    ready = Gauge("scalegate_ready", "1 while /readyz passes.", registry=telemetry.registry)
+    ready.set_function(lifecycle.ready)
 
     def listen(
         name: str, port: int, routers: list[APIRouter], most: int = connections, **more: Any
