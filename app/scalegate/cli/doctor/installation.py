@@ -7,7 +7,7 @@ from scalegate.cli.doctor.faults import some
 from scalegate.cluster.api import Api
 from scalegate.cluster.arguments import Flags, flags_of
 from scalegate.cluster.coverage import covers, eviction_webhooks, labels_of
-from scalegate.cluster.evictions.budgets import survey
+from scalegate.cluster.evictions.budgets import load_statuses
 from scalegate.cluster.resources import (
     DEPLOYMENTS,
     MUTATING_CONFIGURATIONS,
@@ -159,5 +159,5 @@ class Installation:
 
     async def budgets(self) -> list[BudgetStatus]:
         if self._budgets is None:
-            self._budgets = await survey(self.api)
+            self._budgets = await load_statuses(self.api)
         return self._budgets
