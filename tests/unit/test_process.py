@@ -11,6 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from scalegate.cli.main import COMMANDS
+from scalegate.decisions.fleet.outcomes import NoRecommendation
+from scalegate.remote.wasm_process import WasmProcess
 from tests.rig.processes import free_port, wait_for
 from tests.rig.server import SCALEGATE
 from tests.rig.tools import ROOT
@@ -97,3 +100,58 @@ def test_a_closed_pipe_ends_a_command_in_silence(words):
     with subprocess.Popen([*SCALEGATE, *words], **PIPES) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+UNIX_ONLY = {
+    "os": "fork getuid geteuid killpg setsid nice uname mkfifo memfd_create sched_getaffinity O_NONBLOCK",
+    "signal": "SIGALRM SIGHUP SIGKILL SIGPIPE SIGQUIT SIGUSR1 alarm setitimer pthread_sigmask",
+    "time": "tzset clock_gettime",
+}
+# The standard library and click choose their own ways as they are imported, so they come first.
+AS_ON_WINDOWS = f"""
+import asyncio, click, ctypes, sysconfig, sys, uuid, zoneinfo
+for module, names in {UNIX_ONLY}.items():
+    for name in names.split():
+        delattr(__import__(module), name)
+del asyncio.SelectorEventLoop.add_signal_handler
+sys.modules.update(dict.fromkeys("extism extism_sys fcntl grp pwd resource termios tty uvloop".split()))
+zoneinfo.reset_tzpath([])
+import scalegate.cli.main as cli
+cli.sys = type("Windows", (), dict(vars(sys), platform="win32"))
+"""
+
+
+def on_windows(*words):
+    """With a narrow code page, and an error for each of our own files that is opened in that code page."""
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252", "PYTHONWARNDEFAULTENCODING": "1"}
+    return subprocess.run([*after(AS_ON_WINDOWS), *words], env=environment, errors="replace", **PIPES)
+
+
+def test_without_unix_every_command_loads_and_serve_says_why_it_does_not():
+    listing = on_windows("--help")
+    assert (listing.stderr, [name for name in COMMANDS if f"\n  {name} " not in listing.stdout]) == ("", [])
+    refusal = on_windows("serve", "--port=1")
+    assert (refusal.returncode, refusal.stderr.count("\n"), "WSL" in refusal.stderr) == (2, 1, True)
+
+
+def test_without_unix_the_other_commands_run(tmp_path):
+    for words in (
+        ["check", *ROOT.glob("examples/*/good.yaml")],
+        ["explain", "examples/fleetautoscaler/good.yaml", *expander(tmp_path, "# 東京 {{ 1 }}\n    ")],
+        ["status", "--snapshot=examples/snapshot.yaml"],
+        [*SIMULATE, f"--svg={tmp_path / 'day.svg'}"],
+    ):
+        done = on_windows(*words)
+        assert (done.returncode, done.stderr, bool(done.stdout)) == (0, "", True), words
+    answer = {"apiVersion": "client.authentication.k8s.io/v1", "status": {"token": "t"}}
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        flag = kubeconfig(tmp_path, closed.getsockname()[1], exec=plugin(f"echo '{json.dumps(answer)}'"))
+        [line] = on_windows("doctor", flag).stderr.splitlines()
+    assert "no answer from" in line
+
+
+async def test_wasm_says_why_it_does_not_run_on_windows(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(NoRecommendation, match="Wasm does not run on Windows"):
+        await WasmProcess.spawn()

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 from typing import Self
 
@@ -25,6 +26,8 @@ class WasmProcess:
 
     @classmethod
     async def spawn(cls) -> Self:
+        if sys.platform == "win32":
+            raise NoRecommendation("remote-failed", "Wasm does not run on Windows; use the image, or WSL")
         # Extism reads variables that would send a module's output into our pipe, so few are passed on.
         inherited = {
             name: value for name, value in os.environ.items() if name in ("PYTHONPATH", "LD_LIBRARY_PATH")
