@@ -25,11 +25,14 @@ groups:
           summary: "{{ $labels.instance }} cannot load, store or publish its certificate."
           description: The old one stays in use. The replica's log says why.
       - alert: ScalegateWatchStale
-        expr: scalegate_watch_staleness_seconds{job="scalegate"} > 45
+        # The first names the namespace. A replica of 0.1 has only the second.
+        expr: >-
+          scalegate_watch_unusable{job="scalegate"} > 0
+          or on (instance, resource) max without (namespace) (scalegate_watch_staleness_seconds{job="scalegate"}) > 45
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has lost sight of {{ $labels.resource }}."
+          summary: "{{ $labels.instance }} has lost sight of {{ $labels.resource }}{{ with $labels.namespace }} in {{ . }}{{ end }}."
           description: Meanwhile it may refuse evictions, or not let Fleets shrink. Check its connection to the API server, and run scalegate doctor for its rights.
       - alert: ScalegateBudgetInvalid
         expr: max by (namespace, budget) (scalegate_budget_invalid{job="scalegate"}) > 0

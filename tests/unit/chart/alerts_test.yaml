@@ -55,6 +55,8 @@ tests:
       - {series: 'scalegate_certificate_failures_total{job="scalegate", instance="good"}', values: 5x70}
       - {series: 'scalegate_watch_staleness_seconds{job="scalegate", resource="fleets"}', values: 50+60x70}
       - {series: 'scalegate_watch_staleness_seconds{job="scalegate", resource="pods"}', values: 40x70}
+      - {series: 'scalegate_watch_staleness_seconds{job="scalegate", resource="statefulsets"}', values: 50+60x70}
+      - {series: 'scalegate_watch_unusable{job="scalegate", resource="statefulsets", namespace="mimir"}', values: 1x70}
       - {series: 'scalegate_budget_invalid{job="scalegate", budget="typo"}', values: 1x70}
       - {series: 'scalegate_budget_invalid{job="scalegate", budget="frozen"}', values: 0x70}
       - {series: 'scalegate_budget_unsatisfiable{job="scalegate", budget="typo"}', values: 1x70}
@@ -90,3 +92,4 @@ tests:
           - {labels: '{alertname="ScalegateFleetUnanswered", reason="no-policy"}', value: 1}
           - {labels: '{alertname="ScalegateFleetHistoryFailing"}', value: 1}
           - {labels: '{alertname="ScalegateClaimsUncopied", namespace="bad"}', value: 1}
+          - {labels: '{alertname="ScalegateWatchStale", resource="statefulsets", namespace="mimir"}', value: 1}

@@ -102,9 +102,9 @@ def test_the_dashboard_finds_its_job(prometheus):
 def test_every_metric_that_an_alert_names_is_scraped(server, prometheus):
     named = {name for alert in alerts() for name in re.findall(r"\w+(?=\{)", alert["expr"])}
     assert len(named) > 10
-    [empty_until_a_fault] = [name for name in named if not prometheus(f'{name}{{job="scalegate"}}')]
+    empty_until_a_fault = {name for name in named if not prometheus(f'{name}{{job="scalegate"}}')}
     exposed = httpx.get(f"http://127.0.0.1:{server.metrics_port}/metrics", trust_env=False).text
-    assert f"# TYPE {empty_until_a_fault} counter" in exposed
+    assert empty_until_a_fault <= set(re.findall(r"^# TYPE (\w+)", exposed, re.MULTILINE))
     assert [each["value"][1] for each in prometheus("scalegate_ready")] == ["1"]
 
 
