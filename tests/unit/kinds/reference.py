@@ -30,6 +30,7 @@ SECTIONS = {
         "wiring",
     ],
     "ZoneAwarePodDisruptionBudget": ["zpdb"],
+    "TopologyDisruptionBudget": ["tdb"],
 }
 
 

@@ -54,9 +54,7 @@ def test_the_reference_page_is_current():
 
 
 def example(kind, name):
-    [document] = read(
-        EXAMPLES / ("zpdb" if kind.module_name == "zpdb" else kind.name.lower()) / f"{name}.yaml"
-    )
+    [document] = read(EXAMPLES / (kind.module_name) / f"{name}.yaml")
     return document, admit(document.obj, None, bundled(), CONTEXT, Options(strict=True))
 
 

@@ -104,6 +104,19 @@ def test_keys_and_hosts_are_found_at_any_depth():
     ]
 
 
+def test_headroom_follows_a_key_and_prometheus_calls_a_host():
+    def headroom(**follows):
+        return {"type": "Headroom", "headroom": {"timeShort": "1%", "maxReplicas": 9} | follows}
+
+    queue = {"type": "Prometheus", "prometheus": {"url": "http://prom:9090", "query": "q", "maxReplicas": 9}}
+    objects = policy(headroom(), headroom(counter="players"), headroom(list="players"), queue), fleet()
+    assert [finding.path for _, finding in survey(*objects, check_host=AllowedHosts(["prom:80"]).check)] == [
+        "spec.policies[2].headroom.list",
+        "spec.policies[3].prometheus.url",
+    ]
+    assert rules(policy(queue), check_host=AllowedHosts(["prom"]).check) == []
+
+
 def test_agones_makes_a_fleet_autoscalers_calls_so_our_list_of_hosts_does_not_apply():
     assert rules(autoscaler(webhook("http://queue/")), check_host=AllowedHosts([]).check) == []
 

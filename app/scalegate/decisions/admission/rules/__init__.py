@@ -68,6 +68,10 @@ BUDGET = Kind(
     "zpdb",
     "zpdb",
 )
+TOPOLOGY_BUDGET = Kind(
+    "scalegate.io", "v1alpha1", "TopologyDisruptionBudget", "topologydisruptionbudgets", "tdb", "tdb"
+)
+BUDGETS = (BUDGET, TOPOLOGY_BUDGET)
 KINDS = {
     (kind.group, kind.name): kind
     for kind in (
@@ -80,7 +84,7 @@ KINDS = {
         ),
         Kind("autoscaling.agones.dev", "v1", "FleetAutoscaler", "fleetautoscalers", "fleetautoscaler"),
         Kind("scalegate.io", "v1alpha1", "FleetPolicy", "fleetpolicies", "fleetpolicy"),
-        BUDGET,
+        *BUDGETS,
     )
 }
 
@@ -91,9 +95,8 @@ def kind_of(obj: Json) -> Kind | None:
 
 def kinds_named(names: Iterable[str]) -> list[Kind]:
     """The kinds with these names, in any case, or all kinds if none is named."""
-    known = {name: kind for kind in KINDS.values() for name in (kind.name.lower(), kind.plural)} | {
-        "zpdb": BUDGET
-    }
+    known = {name: kind for kind in KINDS.values() for name in (kind.name.lower(), kind.plural)}
+    known |= {kind.short_name: kind for kind in BUDGETS}
     chosen: dict[Kind, None] = {}
     for name in names:
         if name.lower() not in known:

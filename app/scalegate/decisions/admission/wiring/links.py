@@ -119,6 +119,7 @@ def read_links(kind: str, obj: Json) -> Links:
     from scalegate.decisions.specs.agones.buffers import Counter
     from scalegate.decisions.specs.agones.endpoints import Endpoint
     from scalegate.decisions.specs.agones.policies import Policy
+    from scalegate.decisions.specs.fleetheadroom import Headroom
 
     keys: dict[Key, Steps] = {}
     calls: dict[tuple[str, bool], Steps] = {}
@@ -133,6 +134,9 @@ def read_links(kind: str, obj: Json) -> Links:
         for at, part in policy_parts(place, policy):
             if isinstance(part, Counter) and part.key:
                 keys.setdefault((part.GROUP, part.key[:MAX_ADDRESS]), (*at, "key"))
+            elif isinstance(part, Headroom) and (followed := part.capacity):
+                field = "counter" if part.counter else "list"
+                keys.setdefault((followed.GROUP, followed.key[:MAX_ADDRESS]), (*at, field))
             elif isinstance(part, Endpoint):
                 field = "service" if part.service else "url"
                 calls.setdefault((part.address[:MAX_ADDRESS], at[-1] == "webhook"), (*at, field))
