@@ -7,10 +7,11 @@ the user is asked to choose.
 import contextlib
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, tzinfo
 from functools import partial
 from typing import TypeVar
+from zoneinfo import ZoneInfo
 
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS
 from scalegate.decisions.text import quoted
@@ -23,11 +24,16 @@ DATES = (
     *("%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
 )
 CLOCKS = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ", %H:%M:%S", ", %I:%M:%S %p", "")
+CHANGING_ZONES = (
+    *("Europe/London", "Europe/Berlin", "Europe/Athens", "America/New_York", "America/Santiago"),
+    *("Australia/Sydney", "Pacific/Auckland", "Africa/Cairo", "Asia/Jerusalem", "Asia/Beirut"),
+)
+"""One zone for each date and local hour at which clocks commonly go back."""
 
 T = TypeVar("T")
 
 
-def read_times(cells: list[Cell], zone: tzinfo, time_format: str | None) -> list[float]:
+def read_times(cells: list[Cell], zone: tzinfo | None, time_format: str | None) -> list[float]:
     """In seconds since the epoch."""
     if not time_format and re.fullmatch(r"\d+(\.\d*)?([eE]\+?\d+)?", cells[0].text):
         times = _epoch_times(cells)
@@ -37,17 +43,15 @@ def read_times(cells: list[Cell], zone: tzinfo, time_format: str | None) -> list
             [partial(_by_format, time_format)] if time_format else [_by_iso, *written]
         )
         hint = "--time-format, such as '%d/%m/%Y %H:%M'"
-        times = list(_instants(_one_reading(cells, ways, f"a time; try {hint}", hint), zone))
+        times = _instants(cells, _one_reading(cells, ways, f"a time; try {hint}", hint), zone)
     for cell, time in zip(cells, times, strict=True):
         if not 0 <= time < LAST_TIME:
             raise BadLine(cell.line, f"{quoted(cell.text)} is not between 1970 and 2200")
     return times
 
 
-def read_demands(cells: list[Cell], delimiter: str, decimal_mark: str | None) -> list[int | None]:
+def read_demands(cells: list[Cell], decimal_mark: str | None) -> list[int | None]:
     """None for a gap."""
-    if delimiter == "," and not any("," in cell.text for cell in cells):
-        decimal_mark = decimal_mark or "."
     ways = [_numbers(mark, other) for mark, other in ((".", ","), (",", ".")) if decimal_mark in (None, mark)]
     expected = f"a number from 0 to {MAX_REPLICAS}, with no unit (in Grafana, turn off Formatted data)"
     return _one_reading(cells, ways, expected, "--decimal-mark")
@@ -98,12 +102,30 @@ def _by_date(date: str, text: str) -> datetime:
     raise ValueError(text)
 
 
-def _instants(moments: list[datetime], zone: tzinfo) -> Iterator[float]:
-    """A local time that comes a second time is taken for the hour after the clocks went back."""
-    seen: set[datetime] = set()
-    for moment in moments:
-        yield (moment if moment.tzinfo else moment.replace(tzinfo=zone, fold=moment in seen)).timestamp()
-        seen.add(moment)
+def _instants(cells: list[Cell], moments: list[datetime], zone: tzinfo | None) -> list[float]:
+    """From the oldest row on, a local time that repeats or steps back is after the clocks went back."""
+    order = -1 if moments[0].replace(tzinfo=None) > moments[-1].replace(tzinfo=None) else 1
+    times: list[float] = []
+    seen: dict[datetime, int] = {}
+    latest = None
+    for cell, moment in zip(cells[::order], moments[::order], strict=True):
+        if moment.tzinfo:
+            times.append(moment.timestamp())
+            continue
+        latest = max(latest or moment, moment)
+        again = moment in seen or 0 < (latest - moment).total_seconds() < 3600
+        if again and not zone and any(_comes_twice(moment, ZoneInfo(name)) for name in CHANGING_ZONES):
+            fault = f"is also on line {seen[moment]}" if moment in seen else "is out of order"
+            fix = "the clocks seem to go back, so name the zone with --timezone, such as Europe/Berlin"
+            raise BadLine(cell.line, f"{quoted(cell.text)} {fault}; {fix}")
+        second = again and zone is not None and _comes_twice(moment, zone)
+        times.append(moment.replace(tzinfo=zone or UTC, fold=second).timestamp())
+        seen[moment] = cell.line
+    return times[::order]
+
+
+def _comes_twice(moment: datetime, zone: tzinfo) -> bool:
+    return moment.replace(tzinfo=zone).timestamp() < moment.replace(tzinfo=zone, fold=1).timestamp()
 
 
 def _numbers(mark: str, thousands: str) -> Callable[[str], int | None]:

@@ -15,8 +15,9 @@ _DIGIT = re.compile(r"\d")
 
 
 class BadLine(Exception):
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(f"{line}: {problem}")
+    def __init__(self, line: int | None, problem: str) -> None:
+        """It reads on from `FILE:`. Values in JSON have no line."""
+        super().__init__(f" {problem}" if line is None else f"{line}: {problem}")
 
 
 class Cell(NamedTuple):
@@ -27,6 +28,9 @@ class Cell(NamedTuple):
 class Row(NamedTuple):
     line: int
     cells: list[str]
+
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
 
     @property
     def is_data(self) -> bool:
@@ -49,7 +53,6 @@ class Row(NamedTuple):
 
 
 class Table(NamedTuple):
-    delimiter: str
     heading: Row
     rows: list[Row]
 
@@ -65,18 +68,21 @@ class Table(NamedTuple):
         previous = Row(1, [])
         for row in rows:
             if row.is_heading:
-                return cls(delimiter, row, _body(rows, row))
+                return cls(row, _body(rows, row))
             if row.is_data:
                 numbered = Row(row.line, [str(number + 1) for number in range(len(row.cells))])
                 heading = previous if sum(map(bool, previous.cells)) > 1 else numbered
-                return cls(delimiter, heading, _body(chain([row], rows), heading))
+                return cls(heading, _body(chain([row], rows), heading))
             previous = row
         raise BadLine(1, "found no rows with a time and a demand; is this CSV?")
 
-    def series(self, wanted: str | None) -> tuple[list[Cell], list[Cell]]:
-        """The times, and the demand: the column that is `wanted`, or else the only one with numbers."""
-        names = [name.lower() for name in self.heading.cells]
-        filled = sorted({index for row in self.rows for index, cell in enumerate(row.cells) if cell})
+    @property
+    def filled(self) -> list[int]:
+        return sorted({index for row in self.rows for index, cell in enumerate(row.cells) if cell})
+
+    def layout(self, wanted: str | None) -> tuple[list[int], int]:
+        """The columns of the time, and of the demand: that which is `wanted`, or the only one of numbers."""
+        names, filled = [name.lower() for name in self.heading.cells], self.filled
         if "date" in names and "time" in names:
             clock = [names.index("date"), names.index("time")]
         else:
@@ -84,7 +90,7 @@ class Table(NamedTuple):
         if (
             clock
             and re.search(r"\b(min|minute|hour|day)s?\b", names[clock[0]])
-            and self._column(clock)[0].text.isdigit()
+            and self.column(*clock)[0].text.isdigit()
         ):
             raise BadLine(self.heading.line, "times must be dates with a time of day, or a number of seconds")
         others = [index for index in filled if index not in clock]
@@ -100,9 +106,9 @@ class Table(NamedTuple):
         if len(chosen) != 1:
             choices = ", ".join(quoted(self.heading.cells[index]) for index in others[:10])
             raise BadLine(self.heading.line, f"say with --column which is the demand: {choices}")
-        return self._column(clock), self._column(chosen)
+        return clock, chosen[0]
 
-    def _column(self, indexes: list[int]) -> list[Cell]:
+    def column(self, *indexes: int) -> list[Cell]:
         return [
             Cell(line, " ".join(cells[i] for i in indexes if i < len(cells))) for line, cells in self.rows
         ]

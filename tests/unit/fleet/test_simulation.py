@@ -2,7 +2,7 @@
 
 import pytest
 
-from scalegate.decisions.fleet.simulation import Sample, Setup, simulate
+from scalegate.decisions.fleet.simulation import Sample, Setup, simulate, simulate_parts
 from tests.unit.fleet.scenario import buffer, counter, policy_of, slow_down
 
 
@@ -20,7 +20,32 @@ def test_a_jump_is_short_until_enough_servers_have_started():
     """The policy sees only the servers in use, so it climbs by one buffer for each sync and start-up."""
     result = run(policy_of(buffer(5)), (0, 10), (100, 24), (600, 24), sync_seconds=30, startup_seconds=45)
     assert result.replicas == [(0, 15), (120, 20), (180, 25), (240, 29)]
-    assert result.shortages == [(100, 225)]
+    assert result.shortages == [(100, 225, 9, pytest.approx((9 * 65 + 4 * 60) / 3600))]
+    assert result.share_turned_away == pytest.approx((9 * 65 + 4 * 60) / (10 * 100 + 24 * 500))
+
+
+def test_the_worst_shortage_is_the_one_that_turns_most_away():
+    points = (0, 10), (40, 30), (45, 10), (310, 19), (400, 10), (900, 10)
+    result = run(policy_of(buffer(5)), *points, startup_seconds=600)
+    assert [shortage.peak for shortage in result.shortages] == [15, 4]
+    assert result.worst_shortage[:2] == (310, 400)
+
+
+def test_a_fleet_that_is_just_full_is_not_yet_short():
+    result = run(policy_of(buffer(5)), (0, 10), (30, 15), (3600, 15))
+    assert (result.seconds_full, result.seconds_short) == (60, 0)
+    assert result.idle_hours == pytest.approx(5)
+
+
+def test_the_parts_of_a_simulation_add_up_to_it():
+    policy, trace = (
+        policy_of(buffer(2), behavior=slow_down(300)),
+        [Sample(t * 70, t * 7 % 23) for t in range(99)],
+    )
+    whole, parts = simulate(policy, trace, Setup()), simulate_parts(policy, trace, Setup(), [2222, 98 * 70])
+    assert [part.seconds for part in parts] == [2222, 98 * 70 - 2222]
+    for figure in ("server_hours", "seconds_short", "turned_away", "scale_ups"):
+        assert sum(getattr(part, figure) for part in parts) == pytest.approx(getattr(whole, figure))
 
 
 def test_a_window_saves_a_restart_and_costs_server_hours():

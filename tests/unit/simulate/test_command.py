@@ -45,7 +45,7 @@ def test_the_documented_policy_makes_a_fifth_of_the_scale_downs_and_is_short_no_
     assert steady["scaleDowns"] * 5 <= plain["scaleDowns"]
     assert steady["secondsShort"] <= plain["secondsShort"]
     assert picture.read_text("utf-8") == (ROOT / "docs" / "simulate.svg").read_text("utf-8")
-    manual = (ROOT / "docs" / "fleets.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "simulate.md").read_text("utf-8")
     assert all(f"{figures['serverHours']:,.1f}" in manual for figures in (plain, steady))
 
 
@@ -55,8 +55,10 @@ def test_the_synthetic_trace_is_what_its_script_writes(capsys):
 
 
 def test_the_terminal_gets_a_drawing_and_the_figures(written):
-    lines = run(written(buffer(5)), "--startup", "45s").stdout.splitlines()
-    assert lines[-1].split() == ["FleetPolicy/arena", "3.9", "45s", "2", "0"]
+    lines = run(written(buffer(5)), "--startup", "45s", "--hold", "--price", "2").stdout.splitlines()
+    assert lines[-1].split() == ["FleetPolicy/arena", "3.9", "7.83", "45s", "1.97%", "2", "0"]
+    assert "Worst shortage: 45s from 1970-01-01 00:01, up to 5 turned away" in lines[13]
+    assert "3 samples, 1m apart, each held until the next" in lines
     assert all(any(mark in line for line in lines[:13]) for mark in "█━▲")
 
 
@@ -70,7 +72,7 @@ def test_a_policy_borrows_the_interval_of_the_autoscaler_that_it_is_compared_wit
     autoscaler.write_text(
         json.dumps({"apiVersion": "autoscaling.agones.dev/v1", "kind": "FleetAutoscaler", "spec": spec})
     )
-    figures = json.loads(run(written(buffer(5)), autoscaler, "-o", "json").stdout)["policies"]
+    figures = json.loads(run(written(buffer(5)), autoscaler, "--hold", "-o", "json").stdout)["policies"]
     assert [policy["secondsShort"] for policy in figures] == [200, 200]
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
+from scalegate.cli.simulate.results import Result
 from scalegate.decisions.fleet.simulation import Run, Sample
 
 HOUR, DAY = 3600, 86400
@@ -27,18 +27,6 @@ TICK_SECONDS = (
     2 * DAY,
     7 * DAY,
 )
-
-
-class Result(NamedTuple):
-    name: str
-    run: Run
-
-    @property
-    def time_short(self) -> str:
-        minutes, seconds = divmod(math.ceil(self.run.seconds_short), 60)
-        if minutes >= 60:
-            return f"{minutes // 60}h {minutes % 60:02}m"
-        return f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
 
 
 @dataclass(frozen=True)
@@ -78,7 +66,7 @@ class Chart:
         scale = count / self.seconds
         return {
             column
-            for start, end in run.shortages
+            for start, end, _, _ in run.shortages
             for column in range(
                 int((start - self.start) * scale), min(math.ceil((end - self.start) * scale), count)
             )

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from scalegate.cli.simulate.charts import Chart, Result
+from scalegate.cli.simulate.charts import Chart
+from scalegate.cli.simulate.results import Result, percent
 from scalegate.decisions.tables import columns
 
 ROWS = 10
 BLOCKS = " ▁▂▃▄▅▆▇█"
 DEMAND, REPLICAS, SHORT = "bright_black", "cyan", "red"
-FIGURES = ("SERVER-HOURS", "TIME SHORT", "SCALE-UPS", "SCALE-DOWNS")
 
 
-def show(chart: Chart) -> None:
+def show(chart: Chart, remark: str, price: float | None) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     margin = len(str(chart.top)) + 2
     width = max(20, min(console.width, 140) - margin)
@@ -25,10 +25,12 @@ def show(chart: Chart) -> None:
         for line in _panel(chart, result, margin, width):
             line.rstrip()
             console.print(line, soft_wrap=True)
+        if worst := result.worst_shortage(chart.zone):
+            console.print(" " * margin + worst, soft_wrap=True)
         console.print()
-    console.print(Text.assemble(*legend), end="\n\n")
-    for number, row in enumerate(_figures(chart.results, console)):
-        console.print(row, style=None if number else "bold", soft_wrap=True)
+    console.print(Text.assemble(*legend))
+    console.print(remark, end="\n\n", soft_wrap=True)
+    print_table(console, "POLICY", [(result.name, _figures(result, price)) for result in chart.results])
 
 
 def _panel(chart: Chart, result: Result, margin: int, width: int) -> Iterator[Text]:
@@ -54,15 +56,29 @@ def _panel(chart: Chart, result: Result, margin: int, width: int) -> Iterator[Te
     yield Text(" " * margin + axis)
 
 
-def _figures(results: list[Result], console: Console) -> Iterator[str]:
+def _figures(result: Result, price: float | None) -> dict[str, object]:
+    """A heading has two lines, so that the table fits 80 columns."""
+    run = result.run
+    return {
+        "SERVER-\nHOURS": f"{run.server_hours:,.1f}",
+        **({} if price is None else {"\nCOST": f"{run.server_hours * price:,.2f}"}),
+        "TIME\nSHORT": result.time_short,
+        "TURNED\nAWAY": percent(run.share_turned_away),
+        "SCALE-\nUPS": run.scale_ups,
+        "SCALE-\nDOWNS": run.scale_downs,
+    }
+
+
+def print_table(console: Console, heading: str, named: list[tuple[str, dict[str, object]]]) -> None:
     """A name that leaves its figures no room goes on in the lines below."""
-    figures: list[tuple[object, ...]] = [
-        (f"{each.run.server_hours:,.1f}", each.time_short, each.run.scale_ups, each.run.scale_downs)
-        for each in results
-    ]
-    room = console.width - max(map(len, columns([("", *row) for row in (FIGURES, *figures)], right=range(5))))
-    rows: list[tuple[object, ...]] = [("POLICY", *FIGURES)]
-    for result, row in zip(results, figures, strict=True):
-        first, *rest = Text(result.name).wrap(console, max(room, len("POLICY")), overflow="fold")
-        rows += [(first, *row), *((part, "", "", "", "") for part in rest)]
-    return columns(rows, longest=max(room, 120), right=range(1, 5))
+    upper, lower = zip(*(title.split("\n") for title in named[0][1]), strict=True)
+    figures = [tuple(row.values()) for _, row in named]
+    room = console.width - max(
+        map(len, columns([("", *row) for row in (upper, lower, *figures)], right=range(99)))
+    )
+    rows: list[tuple[object, ...]] = [("", *upper), (heading, *lower)]
+    for (name, _), row in zip(named, figures, strict=True):
+        first, *rest = Text(name).wrap(console, max(room, len(heading)), overflow="fold")
+        rows += [(first, *row), *((part, *[""] * len(row)) for part in rest)]
+    for number, line in enumerate(columns(rows, longest=max(room, 120), right=range(1, 99))):
+        console.print(line, style="bold" if number < 2 else None, soft_wrap=True)

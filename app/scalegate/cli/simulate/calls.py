@@ -1,0 +1,31 @@
+"""Calls to the outside world are really made, as the server would make them."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from scalegate.cli.simulate.candidates import Candidate
+from scalegate.decisions.fleet.calls import CallsNeeded
+from scalegate.decisions.fleet.decision import WantedSize
+from scalegate.decisions.fleet.fleets import Fleet
+from scalegate.decisions.fleet.simulation import Ask
+from scalegate.decisions.kube.objects import Json
+from scalegate.remote.caller import Caller
+
+
+@contextmanager
+def asking(candidate: Candidate, allowed_hosts: tuple[str, ...]) -> Iterator[Ask]:
+    caller = Caller(allowed_hosts)
+
+    def ask(fleet: Fleet, now: datetime, status: Json) -> WantedSize:
+        try:
+            return candidate.policy.want(fleet, now, {})
+        except CallsNeeded:
+            return runner.run(caller.want(candidate.policy, fleet, now, candidate.fleet | {"status": status}))
+
+    with asyncio.Runner() as runner:
+        try:
+            yield ask
+        finally:
+            runner.run(caller.close())

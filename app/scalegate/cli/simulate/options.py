@@ -1,0 +1,120 @@
+"""The options that `simulate` and `tune` share."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import tzinfo
+from pathlib import Path
+
+import click
+
+from scalegate.decisions.fleet.outcomes import MAX_REPLICAS
+from scalegate.decisions.kube.durations import parse_duration
+from scalegate.decisions.kube.timezones import parse_zone
+
+
+@dataclass(frozen=True)
+class Options:
+    trace: str
+    sync: float | None
+    startup: float
+    capacity: int
+    interpolate: bool
+    price: float | None
+    picture: Path | None
+    output: str
+    column: str | None
+    series: str | None
+    timezone: tzinfo | None
+    time_format: str | None
+    decimal_mark: str | None
+    fleet_allow_host: tuple[str, ...]
+
+
+def _seconds(text: str) -> float:
+    """Whole seconds, or a duration such as 1m30s."""
+    nanoseconds = parse_duration(f"{text}s" if text.isdigit() else text)
+    if nanoseconds < 0:
+        raise ValueError("it cannot be negative")
+    return nanoseconds / 1e9
+
+
+def _price(text: str) -> float:
+    try:
+        price = float(text)
+    except ValueError:
+        price = math.nan
+    if not 0 <= price < 1e12:
+        raise ValueError("write a number with no currency, such as 0.04")
+    return price
+
+
+_OPTIONS = (
+    click.option(
+        "--trace",
+        required=True,
+        metavar="FILE",
+        help="Demand over time, as CSV or Prometheus's JSON; - reads standard input.",
+    ),
+    click.option(
+        "--sync",
+        type=_seconds,
+        metavar="DURATION",
+        show_default="the FleetAutoscaler's, else 30s",
+        help="How often Agones asks.",
+    ),
+    click.option(
+        "--startup",
+        type=_seconds,
+        metavar="DURATION",
+        default="60s",
+        help="How long a new server takes to be Ready.",
+    ),
+    click.option(
+        "--capacity",
+        type=click.IntRange(1, MAX_REPLICAS),
+        metavar="N",
+        default=1,
+        help="The demand that one server takes, if the trace counts players or rooms.",
+    ),
+    click.option(
+        "--interpolate/--hold",
+        default=True,
+        help="Between two samples, demand follows a straight line, or stays and then jumps.",
+    ),
+    click.option(
+        "--price", type=_price, metavar="AMOUNT", help="Of one server for one hour, to show the cost."
+    ),
+    click.option(
+        "--svg",
+        "picture",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Also draw the result in this file.",
+    ),
+    click.option(
+        "--output", "-o", type=click.Choice(["text", "json"]), default="text", help="json has no drawing."
+    ),
+    click.option("--column", metavar="NAME", help="The column with the demand, if there are several."),
+    click.option("--series", metavar="NAME", help="The series with the demand, if there are several."),
+    click.option(
+        "--timezone",
+        type=parse_zone,
+        metavar="ZONE",
+        show_default="UTC",
+        help="For times without an offset, and for the drawings.",
+    ),
+    click.option("--time-format", metavar="FORMAT", help="A strptime format, if the dates are ambiguous."),
+    click.option("--decimal-mark", type=click.Choice([".", ","]), help="If the numbers are ambiguous."),
+    click.option(
+        "--fleet-allow-host",
+        multiple=True,
+        metavar="HOST[:PORT]",
+        help="A host that policies may call. Repeatable.",
+    ),
+)
+
+
+def shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
