@@ -105,6 +105,10 @@ class Cluster(Snapshot):
     async def stored_status(self):
         return (await super().get(FLEET_POLICIES, "default", "arena")).get("status", {})
 
+    async def serving(self, *objects, **settings):
+        await self.change(*objects)
+        return await self.replica(**settings)
+
     async def replica(self, stalled=False, **settings):
         """A `stalled` one hears nothing after its first lists."""
         self.stalled = stalled

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scalegate.decisions.fleet.fleets import Fleet, Status
 from scalegate.decisions.fleet.history import BUCKETS, EXPIRY_SECONDS, MAX_CHANGES, History
 from tests.unit.fleet.scenario import Game, buffer, counter, policy_of, slow_down
 
@@ -167,3 +168,17 @@ def test_history_is_bounded_and_rates_hold_however_often_agones_asks(seed):
         assert len(game.history.state.changes) <= MAX_CHANGES
     assert max(earlier - later for earlier, later in zip(sizes, sizes[600:], strict=False)) == 100
     assert sizes[-1] <= 775  # merging changes costs a little speed
+
+
+@pytest.mark.parametrize(("allocated", "reserved"), [(8, 0), (5, 3)])
+@pytest.mark.parametrize("before", [[8], [6, 8]], ids=["steady", "just scaled up"])
+def test_after_a_gitops_sync_rates_count_from_the_servers_in_use(allocated, reserved, before):
+    game = Game(buffer(2), size=before[0] + 2, behavior=rates("scaleUp", ("Pods", 2, 20)) | slow_down(600))
+    assert game.syncs(*before)[-1] == 10
+    game.size, game.policy = 2, policy_of(buffer(20), behavior=game.policy.spec.behavior)
+    status = Status.read({"replicas": 8, "allocatedReplicas": allocated, "reservedReplicas": reserved}, "")
+    fleet, now = Fleet(status, 2), int(game.now.timestamp()) + 5
+    game.size, _, game.history = game.policy.decide(
+        game.policy.want(fleet, game.now, {}), fleet, game.history, now
+    )
+    assert [game.size, game.sync(8, after=10), game.sync(8, after=20)] == [10, 10, 12]

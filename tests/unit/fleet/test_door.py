@@ -16,14 +16,9 @@ from tests.unit.remote.site import Site, plugin, scale_to
 STEADY = policy(buffer(0), behavior=slow_down(300))
 
 
-async def serving(cluster, *objects, **settings):
-    await cluster.change(*objects)
-    return await cluster.replica(**settings)
-
-
 async def test_a_review_gets_the_count_and_says_which_policy_won_and_what_limited_it(cluster):
-    replica = await serving(
-        cluster, policy(buffer(1), chain(night=at_night(buffer(50)), day=buffer(6)), maxReplicas=9)
+    replica = await cluster.serving(
+        policy(buffer(1), chain(night=at_night(buffer(50)), day=buffer(6)), maxReplicas=9)
     )
     response = await replica.post({"replicas": 6, "allocatedReplicas": 4})
     assert response.json() == {"response": {"uid": "6f1c0a52", "scale": True, "replicas": 9}}
@@ -48,14 +43,14 @@ async def test_a_review_gets_the_count_and_says_which_policy_won_and_what_limite
 
 async def test_scale_uses_the_annotation_and_else_the_fleets_name(cluster):
     policies = [policy(buffer(size), name=name) for size, name in enumerate(["arena", "gold", "silver"], 1)]
-    replica = await serving(cluster, *policies, fleet(1, "duel", {"scalegate.io/policy": "silver"}))
+    replica = await cluster.serving(*policies, fleet(1, "duel", {"scalegate.io/policy": "silver"}))
     assert await replica.ask({}, "/scale") == 1
     assert await replica.ask({}, "/scale", annotations={"scalegate.io/policy": "gold"}) == 2
     assert await replica.ask({}, "/scale", name="duel") == 3
 
 
 async def test_a_policy_serves_its_own_namespace_only(cluster):
-    response = await (await serving(cluster, STEADY)).post({}, namespace="other")
+    response = await (await cluster.serving(STEADY)).post({}, namespace="other")
     assert (response.status_code, response.json()["error"]) == (
         404,
         'namespace other has no FleetPolicy "arena"',
@@ -72,7 +67,7 @@ async def test_a_policy_serves_its_own_namespace_only(cluster):
     ],
 )
 async def test_no_answer_is_never_a_200(cluster, stored, reason):
-    replica = await serving(cluster, stored)
+    replica = await cluster.serving(stored)
     response = await replica.post({})
     assert (response.status_code, response.json()["reason"], replica.last_line["reason"]) == (
         422,
@@ -92,7 +87,7 @@ async def test_no_answer_is_never_a_200(cluster, stored, reason):
     ],
 )
 async def test_what_is_no_review_gets_a_400_that_names_the_field(cluster, body, error):
-    response = await (await serving(cluster, STEADY)).http.post("/scale", json=body)
+    response = await (await cluster.serving(STEADY)).http.post("/scale", json=body)
     assert response.status_code == 400
     assert error in response.json()["error"]
 
@@ -103,14 +98,14 @@ async def test_nothing_is_answered_before_the_first_lists(cluster):
 
 
 async def test_on_a_stale_view_a_fleet_may_only_grow(cluster, monkeypatch):
-    replica = await serving(cluster, policy(buffer(0)), fleet(10))
+    replica = await cluster.serving(policy(buffer(0)), fleet(10))
     monkeypatch.setattr(mirror, "STALE_SECONDS", 0)
     assert (await replica.post({"replicas": 30, "allocatedReplicas": 20})).status_code == 503
     assert await replica.ask({"replicas": 30, "allocatedReplicas": 31}) == 31
 
 
 async def test_the_steady_state_makes_no_api_call(cluster):
-    replica = await serving(cluster, STEADY, fleet(10))
+    replica = await cluster.serving(STEADY, fleet(10))
     await replica.sync(10)
     cluster.calls = 0
     assert [await replica.sync(10) for _ in range(50)] == [10] * 50
@@ -119,7 +114,7 @@ async def test_the_steady_state_makes_no_api_call(cluster):
 
 @pytest.mark.parametrize("stalled", [False, True], ids=["watches work", "one replica hears nothing"])
 async def test_two_replicas_and_a_restart_share_the_window(cluster, stalled):
-    first = await serving(cluster, STEADY, fleet(10))
+    first = await cluster.serving(STEADY, fleet(10))
     await first.sync(10)
     second = await cluster.replica(stalled)
     assert [await second.sync(10), await first.sync(30)] == [10, 30]
@@ -129,7 +124,7 @@ async def test_two_replicas_and_a_restart_share_the_window(cluster, stalled):
 
 
 async def test_while_the_history_cannot_be_written_the_fleet_grows_but_does_not_shrink(cluster):
-    replica = await serving(cluster, STEADY, fleet(10))
+    replica = await cluster.serving(STEADY, fleet(10))
     await replica.sync(10)
     cluster.refusing = True
     assert [await replica.sync(30), await replica.sync(10, after=600)] == [30, 30]
@@ -143,14 +138,14 @@ async def test_while_the_history_cannot_be_written_the_fleet_grows_but_does_not_
 
 
 async def test_without_behavior_no_history_is_needed(cluster):
-    replica = await serving(cluster, policy(buffer(0)), fleet(30))
+    replica = await cluster.serving(policy(buffer(0)), fleet(30))
     cluster.refusing = True
     assert await replica.sync(10) == 10
 
 
 async def test_the_status_is_bounded_and_invented_names_give_way_to_real_fleets(cluster):
     names = [f"real-{n}" for n in range(MAX_FLEETS + 1)]
-    replica = await serving(cluster, STEADY, *(fleet(10, name) for name in names))
+    replica = await cluster.serving(STEADY, *(fleet(10, name) for name in names))
     await asyncio.gather(*(replica.ask({}, name=name) for name in ["invented", *names[:-1]]))
     assert list((await cluster.stored_status())["fleets"]) == names[:-1]
     assert await replica.ask({}, name=names[-1]) == 10
@@ -159,7 +154,7 @@ async def test_the_status_is_bounded_and_invented_names_give_way_to_real_fleets(
 
 async def test_histories_and_metrics_expire(cluster, monkeypatch):
     monkeypatch.setattr(door, "CLEANUP_SECONDS", 0)
-    replica = await serving(cluster, STEADY)
+    replica = await cluster.serving(STEADY)
     for name in ("gone", "arena"):
         await replica.ask({}, name=name)
         cluster.now += timedelta(hours=12)
@@ -176,7 +171,7 @@ async def test_histories_and_metrics_expire(cluster, monkeypatch):
 
 
 async def test_game_servers_are_watched_only_while_a_policy_needs_them(cluster):
-    await serving(cluster, policy(buffer(1)))
+    await cluster.serving(policy(buffer(1)))
     watch = "GameServer", "default"
     assert watch not in cluster.watched
     await cluster.change(policy(chain(a=at_night(counter(5)))), game_server("a"))
@@ -191,7 +186,7 @@ async def test_the_walk_skips_servers_that_cannot_be_removed(cluster, kind):
     servers = [game_server(f"full-{n}", "Allocated", 10, node="emptier") for n in range(3)]
     servers += [game_server(f"ready-{n}") for n in range(4)]
     other_fleet = game_server("other", capacity=1, node="a", owner="duel")
-    replica = await serving(cluster, policy(counter(20, kind=kind)), fleet(7), other_fleet, *servers)
+    replica = await cluster.serving(policy(counter(20, kind=kind)), fleet(7), other_fleet, *servers)
     assert await replica.ask(status_of(*servers)) == 5
 
 
@@ -201,7 +196,7 @@ async def test_the_walk_follows_the_live_servers(cluster):
         game_server("b", node="b"),
         game_server("c", node="b"),
     ]
-    replica = await serving(cluster, policy(counter(20)), fleet(3), *servers)
+    replica = await cluster.serving(policy(counter(20)), fleet(3), *servers)
     assert await replica.ask(status_of(*servers)) == 2
     await cluster.change(*(game_server(f"x{n}", "Allocated", node="a", owner="duel") for n in range(2)))
     assert await replica.ask(status_of(*servers)) == 1
@@ -224,7 +219,7 @@ async def test_constant_load_settles_when_the_answer_is_fed_back(cluster, kind, 
     busy = [game_server(f"busy-{n}", "Allocated", 9, node=f"node-{n}") for n in range(6)]
     ready, answers = [], [start]
     with Site() as site:
-        replica = await serving(cluster, policy(EVERY_TYPE[kind](site)), *busy, fleet_allow_host=[site.host])
+        replica = await cluster.serving(policy(EVERY_TYPE[kind](site)), *busy, fleet_allow_host=[site.host])
         for _ in range(50):
             while len(ready) > max(answers[-1] - len(busy), 0):
                 cluster.remove(GAME_SERVERS, "default", ready.pop()["metadata"]["name"])

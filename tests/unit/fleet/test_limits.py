@@ -5,6 +5,7 @@ from dataclasses import asdict
 from scalegate.cli.serve.fleet import FLAGS
 from scalegate.decisions.fleet.history import BUCKETS, MAX_CHANGES
 from scalegate.decisions.fleet.status import MAX_FLEETS
+from scalegate.decisions.specs.fleetheadroom import MAX_HEADROOMS
 from scalegate.manifests.documents import read
 from scalegate.server.fleet.door import FleetSettings
 from tests.rig.tools import ROOT
@@ -17,6 +18,8 @@ def test_the_crd_has_room_for_the_largest_history():
     history = fleets["additionalProperties"]["properties"]
     assert fleets["maxProperties"] == MAX_FLEETS
     assert history["peaks"]["maxItems"] >= BUCKETS + 2
+    assert history["headroom"]["maxItems"] == MAX_HEADROOMS
+    assert schema["properties"]["status"]["properties"]["problems"]["maxProperties"] == MAX_FLEETS
     assert history["changes"]["maxItems"] >= MAX_CHANGES
 
 

@@ -16,13 +16,13 @@ FLAGS = [
         ["--fleet-allow-host"],
         multiple=True,
         metavar="HOST[:PORT]",
-        help="A host that Webhook and Wasm policies may call, or *.DOMAIN. Repeatable; none by default.",
+        help="A host that policies may call, or *.DOMAIN. Repeatable; none by default.",
     ),
     click.Option(
         ["--fleet-call-seconds"],
         type=seconds,
         default=5,
-        help="How long one Webhook or Wasm policy may take.",
+        help="How long one Webhook, Wasm or Prometheus policy may take.",
     ),
     click.Option(
         ["--fleet-wasm-processes"],

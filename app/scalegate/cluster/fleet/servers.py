@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from scalegate.cluster.mirror import Key, Mirror
 from scalegate.cluster.resources import GAME_SERVERS
@@ -11,7 +11,7 @@ from scalegate.cluster.source import Source
 from scalegate.cluster.supervisor import Supervisor
 from scalegate.decisions.fleet.fleets import Usage, read_usage
 from scalegate.decisions.fleet.outcomes import NoRecommendation
-from scalegate.decisions.fleet.removal import GameServer, Strategy
+from scalegate.decisions.fleet.removal import GameServer, Removable, Strategy
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.specs.agones.buffers import CounterOrList
 
@@ -28,8 +28,8 @@ class GameServers:
         self._users: Counter[str] = Counter()
         self.mirrors: dict[str, Mirror[Member]] = {}
         self._watches = Supervisor()
-        self._removable: dict[Key, dict[str, GameServer]] = {}
-        """By Fleet. An answer sorts only these, however many servers are in use."""
+        self._removable: defaultdict[Key, Removable] = defaultdict(Removable)
+        """By Fleet."""
         self._node_loads: Counter[str] = Counter()
 
     def count_users(self, namespace: str, change: int) -> None:
@@ -61,9 +61,9 @@ class GameServers:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(mirror.listed.wait(), FIRST_LIST_SECONDS)
 
-    def removable(self, fleet: Key, strategy: Strategy, name: CounterOrList) -> Iterator[Usage | None]:
-        servers = self._removable.get(fleet, {}).values()
-        return (server.usage.get(name) for server in strategy.removal_order(servers, self._node_loads))
+    def removable(self, fleet: Key, strategy: Strategy, name: CounterOrList) -> Iterable[Usage | None]:
+        servers = self._removable.get(fleet)
+        return servers.usages(name, strategy, self._node_loads) if servers else ()
 
     async def run(self) -> None:
         await self._watches.run()
@@ -79,10 +79,10 @@ class GameServers:
                 if not self._node_loads[server.node]:
                     del self._node_loads[server.node]
             if server.removable and sign > 0:
-                self._removable.setdefault(fleet, {})[name] = server
+                self._removable[fleet].add(server)
             elif server.removable:
-                del self._removable[fleet][name]
-                if not self._removable[fleet]:
+                self._removable[fleet].remove(name)
+                if not self._removable[fleet].servers:
                     del self._removable[fleet]
 
 

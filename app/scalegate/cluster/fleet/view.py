@@ -10,6 +10,7 @@ from scalegate.cluster.fleet.servers import GameServers
 from scalegate.cluster.mirror import Key, Mirror
 from scalegate.cluster.resources import FLEET_POLICIES, FLEETS
 from scalegate.cluster.source import Source
+from scalegate.decisions.fleet.conditions import Health
 from scalegate.decisions.fleet.decision import FleetPolicy
 from scalegate.decisions.fleet.fleets import Fleet, Status, Usage, read_usage
 from scalegate.decisions.fleet.outcomes import NoRecommendation
@@ -24,11 +25,13 @@ from scalegate.decisions.specs.agones.buffers import CounterOrList
 @dataclass(slots=True)
 class StoredPolicy:
     key: Key
+    uid: str
     version: str
     spec: object
     policy: FleetPolicy | str = field(compare=False)
     """Or why the spec cannot be read."""
     status: PolicyStatus = field(compare=False)
+    health: Health = field(compare=False)
 
     def loaded(self) -> FleetPolicy:
         """Raises NoRecommendation."""
@@ -49,6 +52,7 @@ class StoredFleet(NamedTuple):
     spec: _FleetSpec
     template: Mapping[CounterOrList, Usage]
     policy_name: str | None
+    uid: str
 
 
 def read_fleet(obj: Json) -> StoredFleet | None:
@@ -58,7 +62,7 @@ def read_fleet(obj: Json) -> StoredFleet | None:
         template = read_usage(dig(obj, "spec", "template", "spec") or {}, "spec.template.spec")
     except NoRecommendation:
         return None
-    return StoredFleet(spec, template, annotated_policy(obj.get("metadata")))
+    return StoredFleet(spec, template, annotated_policy(obj.get("metadata")), obj["metadata"].get("uid", ""))
 
 
 class FleetView:
@@ -102,7 +106,8 @@ class FleetView:
             policy = known.policy if known and known.spec == spec else FleetPolicy.read(spec)
         except NoRecommendation as error:
             policy = str(error)
-        return StoredPolicy(key, metadata["resourceVersion"], spec, policy, PolicyStatus(fleets))
+        identity = key, metadata.get("uid", ""), metadata["resourceVersion"]
+        return StoredPolicy(*identity, spec, policy, PolicyStatus(fleets), Health(obj))
 
     def _policy_changed(self, key: Key, old: StoredPolicy | None, new: StoredPolicy | None) -> None:
         self.servers.count_users(key[0], bool(new and new.needs_servers) - bool(old and old.needs_servers))

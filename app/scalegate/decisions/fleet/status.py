@@ -1,15 +1,25 @@
 """A FleetPolicy's status: which Fleets' histories it keeps. Changes to it are JSON merge patches."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-from scalegate.decisions.fleet.history import History
-from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.fleet.history import REFRESH_SECONDS, History
+from scalegate.decisions.kube.objects import Json, dig
 
 MAX_FLEETS = 100
 
 
 class StatusFull(Exception):
     """There is no room for one more Fleet's history."""
+
+
+class Held(NamedTuple):
+    """What a Headroom policy says of itself in the status."""
+
+    follows: str
+    spare: int
+    why: str
+    time_short: str
 
 
 class PolicyStatus:
@@ -25,6 +35,20 @@ class PolicyStatus:
         if fleet in self.fleets and fleet not in self._histories:
             self._histories[fleet] = History.read(self.fleets[fleet])
         return self._histories.get(fleet)
+
+    def headroom(self, fleet: str) -> list[Held]:
+        entries = dig(self.fleets, fleet, "headroom")
+        return [
+            Held(str(each.get("follows")), each["spare"], str(each.get("why")), str(each.get("timeShort")))
+            for each in (entries if isinstance(entries, list) else ())
+            if isinstance(dig(each, "spare"), int)
+        ]
+
+    def asked_lately(self, now: float) -> bool:
+        """A steady Fleet's history is written only hourly, so it takes two hours to miss it."""
+        return any(
+            (past := self.history(name)) and now - past.updated < 2 * REFRESH_SECONDS for name in self.fleets
+        )
 
     def patch_to_record(self, fleet: str, history: History, exists: Callable[[str], bool]) -> Json:
         """`exists` says whether the cluster has a Fleet of some name. Raises StatusFull."""

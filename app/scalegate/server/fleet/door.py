@@ -11,12 +11,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from scalegate.cluster.fleet.history import Histories, Recorded
-from scalegate.cluster.fleet.view import FleetView
+from scalegate.cluster.fleet.reports import Reports
+from scalegate.cluster.fleet.view import FleetView, StoredPolicy
 from scalegate.cluster.source import Source
+from scalegate.decisions.fleet.conditions import Problem
 from scalegate.decisions.fleet.history import describe
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 from scalegate.decisions.fleet.requests import NoAnswer, policy_name, require_growth_if_stale, require_policy
-from scalegate.decisions.kube.objects import MAX_NAME
+from scalegate.decisions.kube.objects import MAX_NAME, Json
 from scalegate.decisions.text import shorten
 from scalegate.remote.caller import CALL_SECONDS, Caller, Replies
 from scalegate.remote.reviews import is_our_own
@@ -47,10 +49,11 @@ class FleetDoor:
         self._telemetry, self._clock = telemetry, clock
         self._view = FleetView(source)
         self._histories = Histories(source, self._view)
+        self._reports = Reports(source, self._view, lambda: clock().timestamp())
         self._caller = Caller(
             settings.fleet_allow_host, settings.fleet_call_seconds, settings.fleet_wasm_processes
         )
-        self._metrics = FleetMetrics(self._view)
+        self._metrics = FleetMetrics(self._view, self._reports)
         telemetry.registry.register(self._metrics)
         telemetry.staleness.include(self._view.mirrors)
         self.router = APIRouter()
@@ -64,11 +67,13 @@ class FleetDoor:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._view.run())
+                tasks.create_task(self._reports.run())
                 while True:
                     await asyncio.sleep(CLEANUP_SECONDS)
                     self._metrics.forget_deleted()
                     await self._caller.tidy()
                     await self._histories.sweep(int(self._clock().timestamp()))
+                    await self._reports.sweep()
         finally:
             await self._caller.close()
 
@@ -83,14 +88,16 @@ class FleetDoor:
             "policy": shorten(name, MAX_NAME),
         }
         try:
-            want, decision, fleet, write_error = await self._answer(review, name)
+            (want, decision, fleet, _), problem = await self._answer(review, self._policy(review, name))
         except NoAnswer as refusal:
             seconds = time.perf_counter() - started
             self._telemetry.record(
                 "fleet", "unanswered", refusal.reason, seconds, **line, message=str(refusal)
             )
             return leave_alone(refusal)
-        faults = [*map(str, want.all_failures), *([f"history: {write_error}"] if write_error else [])]
+        more: Json = {"failures": problem.message} if problem.failed else {}
+        if want.steps:
+            more["headroom"] = {follows: describe(step) for follows, step in want.steps.items()}
         self._telemetry.record(
             "fleet",
             "answered",
@@ -101,12 +108,7 @@ class FleetDoor:
             present=fleet.size,
             wanted=want.replicas,
             replicas=decision.replicas,
-            **(
-                {"headroom": {name: describe(step) for name, step in want.steps.items()}}
-                if want.steps
-                else {}
-            ),
-            **({"failures": shorten("; ".join(faults), 1000)} if faults else {}),
+            **more,
         )
         return scale_to(review, decision.replicas)
 
@@ -114,23 +116,44 @@ class FleetDoor:
         fleet = self._view.fleets.items.get((review.namespace, review.name))
         return policy_name(review.request, fleet.policy_name if fleet else None)
 
-    async def _answer(self, review: Review, name: str) -> Recorded:
+    def _policy(self, review: Review, name: str) -> StoredPolicy:
         """Raises NoAnswer."""
-        view, namespace, now = self._view, review.namespace, self._clock()
+        view, namespace = self._view, review.namespace
         found = view.policies.items.get((namespace, name))
-        stored = require_policy(found, namespace, name, sent_by_us=is_our_own(review.uid), synced=view.synced)
-        answers: Replies = {}
         try:
-            policy = stored.loaded()
-            if stored.needs_servers:
-                await view.servers.wait_until_listed(namespace)
-            fleet = view.fleet((namespace, review.name), review.status)
-            fleet = policy.recall(fleet, stored.status.history(review.name))
-            want = await self._caller.want(policy, fleet, now, review.request, answers)
-            recorded = await self._histories.decide_and_record(stored, review.name, fleet, want, answers, now)
-        except NoRecommendation as failure:
+            return require_policy(
+                found, namespace, name, sent_by_us=is_our_own(review.uid), synced=view.synced
+            )
+        except NoAnswer as refusal:
+            if refusal.reason == "no-policy":
+                self._reports.report_no_policy((namespace, review.name), str(refusal))
+            raise
+
+    async def _answer(self, review: Review, stored: StoredPolicy) -> tuple[Recorded, Problem]:
+        """Counts and reports how it went. Raises NoAnswer."""
+        now = self._clock()
+        try:
+            recorded = await self._decide(review, stored, now)
+        except (NoAnswer, NoRecommendation) as failure:
+            self._reports.report(stored, review.name, Problem.of_refusal(failure), now.timestamp())
+            if isinstance(failure, NoAnswer):
+                raise
             self._metrics.count_failures(stored.key, failure.causes)
-            raise NoAnswer(failure.reason, f"FleetPolicy {namespace}/{name}: {failure}") from None
+            raise NoAnswer(failure.reason, f"FleetPolicy {'/'.join(stored.key)}: {failure}") from None
+        at_maximum = stored.loaded().at_maximum(recorded.want, recorded.decision)
+        problem = Problem.of_answer(recorded.want, at_maximum, recorded.write_error)
+        self._reports.report(stored, review.name, problem, now.timestamp())
+        self._metrics.count_answer(stored.key, recorded, at_maximum)
+        return recorded, problem
+
+    async def _decide(self, review: Review, stored: StoredPolicy, now: datetime) -> Recorded:
+        """Raises NoAnswer or NoRecommendation."""
+        view, policy, answers = self._view, stored.loaded(), Replies()
+        if stored.needs_servers:
+            await view.servers.wait_until_listed(review.namespace)
+        fleet = view.fleet((review.namespace, review.name), review.status)
+        fleet = policy.recall(fleet, stored.status.history(review.name))
+        want = await self._caller.want(policy, fleet, now, review.request, answers)
+        recorded = await self._histories.decide_and_record(stored, review.name, fleet, want, answers, now)
         require_growth_if_stale(recorded.decision, fresh=view.fresh)
-        self._metrics.count_answer(stored.key, recorded)
         return recorded

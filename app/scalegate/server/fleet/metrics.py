@@ -7,19 +7,22 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from scalegate.cluster.fleet.history import Recorded
+from scalegate.cluster.fleet.reports import Reports
 from scalegate.cluster.fleet.view import FleetView
 from scalegate.cluster.mirror import Key
 from scalegate.decisions.fleet.outcomes import NoRecommendation
 
 
 class FleetMetrics(Collector):
-    def __init__(self, view: FleetView) -> None:
-        self._view = view
+    def __init__(self, view: FleetView, reports: Reports) -> None:
+        self._view, self._reports = view, reports
         self._answers: defaultdict[Key, Counter[tuple[str, str]]] = defaultdict(Counter)
         self._failures: defaultdict[Key, Counter[str]] = defaultdict(Counter)
+        self._at_maximum: Counter[Key] = Counter()
         self._history_failures = 0
 
-    def count_answer(self, policy: Key, recorded: Recorded) -> None:
+    def count_answer(self, policy: Key, recorded: Recorded, at_maximum: bool) -> None:
+        self._at_maximum[policy] += at_maximum
         self._answers[policy][recorded.want.label, recorded.decision.limited_by] += 1
         self._history_failures += bool(recorded.write_error)
         self.count_failures(policy, recorded.want.all_failures)
@@ -29,7 +32,7 @@ class FleetMetrics(Collector):
             self._failures[policy][failure.reason] += 1
 
     def forget_deleted(self) -> None:
-        for counts in (self._answers, self._failures):
+        for counts in (self._answers, self._failures, self._at_maximum):
             for key in counts.keys() - self._view.policies.items.keys():
                 del counts[key]
 
@@ -41,21 +44,40 @@ class FleetMetrics(Collector):
         )
         failures = CounterMetricFamily(
             "scalegate_fleet_policy_failures",
-            "Policies that failed.",
+            "Policies that failed, Chain entries included.",
             labels=["namespace", "policy", "reason"],
         )
         replicas = GaugeMetricFamily(
             "scalegate_fleet_replicas", "The last answer recorded.", labels=["namespace", "policy", "fleet"]
+        )
+        at_maximum = CounterMetricFamily(
+            "scalegate_fleet_answers_at_maximum",
+            "Answers in which demand asked for more than a maximum allows.",
+            labels=["namespace", "policy"],
+        )
+        spare = GaugeMetricFamily(
+            "scalegate_fleet_headroom_spare",
+            "What a Headroom policy keeps free, as last recorded.",
+            labels=["namespace", "policy", "fleet", "follows"],
         )
         for key, stored in list(self._view.policies.items.items()):
             for (winner, limit), count in list(self._answers.get(key, {}).items()):
                 answers.add_metric([*key, winner, limit or "none"], count)
             for reason, count in list(self._failures.get(key, {}).items()):
                 failures.add_metric([*key, reason], count)
+            if key in self._at_maximum:
+                at_maximum.add_metric(key, self._at_maximum[key])
             for fleet in stored.status.fleets:
+                for held in stored.status.headroom(fleet):
+                    spare.add_metric([*key, fleet, held.follows], held.spare)
                 if history := stored.status.history(fleet):
                     replicas.add_metric([*key, fleet], history.desired)
-        yield from (answers, failures, replicas)
+        dropped = CounterMetricFamily(
+            "scalegate_fleet_reports_dropped", "Conditions and Events that were not written.", labels=["kind"]
+        )
+        dropped.add_metric(["conditions"], self._reports.failed_writes)
+        dropped.add_metric(["event"], self._reports.events.dropped.total())
+        yield from (answers, failures, replicas, at_maximum, spare, dropped)
         yield CounterMetricFamily(
             "scalegate_fleet_history_failures",
             "Answers whose history was not written.",
