@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+import scalegate
 from scalegate.decisions.admission.rules import kind_of
 from tests.objects.fleets import (
     autoscaler,
@@ -91,3 +92,11 @@ def test_verdicts_match_agones(vector):
         for field in vector["fields"]:
             real = re.sub(r"(chain\[\d+\])\.policy", r"\1", field)  # Agones names a level that does not exist
             assert any(finding.path.startswith(real) for finding in found)
+
+
+def test_a_buffer_of_0_points_to_idle_replicas():
+    policy = {"type": "Buffer", "buffer": {"bufferSize": 0, "maxReplicas": 9}}
+    obj = {"apiVersion": "scalegate.io/v1alpha1", "kind": "FleetPolicy", "metadata": {"name": "arena"}}
+    findings = scalegate.validate(obj | {"spec": {"policies": [policy]}})
+    [message] = [each.message for each in findings if each.rule == "policy/buffer-size"]
+    assert "idleReplicas" in message

@@ -86,7 +86,10 @@ def buffer_has_a_size(buffer: Buffer | Counter | List) -> Iterator[Problem]:
     size = buffer.buffer_size
     if isinstance(size, int):
         if size <= 0:
-            yield Problem("bufferSize", f"is {size or 'missing or 0'}; use a count above 0, or 1% to 99%")
+            fix = "use a count above 0, or 1% to 99%"
+            if size == 0:
+                fix += ". To empty a Fleet outside its Schedules, set a FleetPolicy's idleReplicas to 0"
+            yield Problem("bufferSize", f"is {size or 'missing or 0'}; {fix}")
     elif not _PERCENTAGE.fullmatch(size):
         fix = "drop the quotes for a count, or add a %" if size.isdecimal() else "use 1% to 99%, or a count"
         yield Problem("bufferSize", f"{quoted(size)} is not a whole percentage below 100; {fix}")
