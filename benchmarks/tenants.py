@@ -4,7 +4,7 @@ import statistics
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
 
 from benchmarks import workload
@@ -48,7 +48,6 @@ def _renewing_a_lease(cluster):
         finally:
             stop.set()
             renewing.result()
-            cluster.api.delete(f"{leases}/node")
 
 
 def _idle_cpu_seconds(server):
@@ -61,23 +60,22 @@ def _idle_cpu_seconds(server):
 
 def namespaces(stage):
     work = f"{GUARDED:,} guarded namespaces"
-    with stage.own_cluster(300) as cluster:
+    with stage.own_cluster(300) as cluster, ExitStack() as stack:
         cluster.for_each(_add_tenant, [f"tenant-{number}" for number in range(1, GUARDED)])
         with _renewing_a_lease(cluster):
             started = time.monotonic()
-            with cluster.scalegate() as server:
-                yield Figure(f"Ready, {work}", time.monotonic() - started, "the limit", READY_SECONDS, 1, "s")
-                idle = _idle_cpu_seconds(server)
-                known = server.metric("scalegate_unavailable_pods", zone=workload.ZONES[0])
-                if known != GUARDED or server.metric("scalegate_watch_unusable"):
-                    raise RuntimeError(f"not every namespace is known and fresh:\n{server.output[-2000:]}")
-                yield Figure(f"CPU when idle, {work}", idle, "the time passed", IDLE_SECONDS, IDLE_CORES, "s")
-                with connect(server) as many, door_of(stage.cluster(300)) as one:
-                    ours, theirs = medians(refusing(many), refusing(one))
-                    yield Figure(f"Refused eviction, {work}", ours, "with one", theirs, 1.5)
-                    with _renewing_a_lease(stage.cluster(300)):
-                        ours, theirs = medians(allowing(many), allowing(one), **WRITES)
-                    yield Figure(f"Allowed eviction, {work}", ours, "with one", theirs, 1.5)
+            server = stack.enter_context(cluster.scalegate())
+            yield Figure(f"Ready, {work}", time.monotonic() - started, "the limit", READY_SECONDS, 1, "s")
+            idle = _idle_cpu_seconds(server)
+        unready = server.metric("scalegate_unavailable_pods", zone=workload.ZONES[0])
+        if unready != GUARDED or server.metric("scalegate_watch_unusable"):
+            raise RuntimeError(f"not every namespace is known and fresh:\n{server.output[-2000:]}")
+        yield Figure(f"CPU when idle, {work}", idle, "the time passed", IDLE_SECONDS, IDLE_CORES, "s")
+        with connect(server) as many, door_of(stage.cluster(300)) as one:
+            ours, theirs = medians(refusing(many), refusing(one))
+            yield Figure(f"Refused eviction, {work}", ours, "with one", theirs, 1.5)
+            ours, theirs = medians(allowing(many), allowing(one), **WRITES)
+            yield Figure(f"Allowed eviction, {work}", ours, "with one", theirs, 1.5)
 
 
 def _cpu_for_churn(server, replay, allow):

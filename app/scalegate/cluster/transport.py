@@ -1,4 +1,9 @@
-"""HTTP to the API server: connections, TLS, the proxy, headers, and every failure as a `ClusterError`."""
+"""HTTP to the API server: connections, TLS, the proxy, headers, and every failure as a `ClusterError`.
+
+aiohttp is imported at the first request. That takes a quarter of the start of a command that makes none.
+"""
+
+from __future__ import annotations
 
 import asyncio
 import math
@@ -7,16 +12,18 @@ from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import Context, ContextVar, copy_context
+from typing import TYPE_CHECKING
 
-import aiohttp
 import orjson
 from yarl import URL
 
 from scalegate.cluster.credentials import Credentials, Identity
-from scalegate.cluster.socks import SocksConnector
 from scalegate.cluster.source import ClusterError
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.text import shorten
+
+if TYPE_CHECKING:
+    import aiohttp
 
 CALL_SECONDS = 10
 IDLE_SECONDS = 60
@@ -93,6 +100,8 @@ class Transport:
         body: Json | None = None,
         content_type: str = "",
     ) -> AsyncIterator[aiohttp.ClientResponse]:
+        import aiohttp
+
         credentials, started = self._credentials, time.monotonic()
         identity = await self._identity(seconds)
         seconds = max(seconds - (time.monotonic() - started), 0.001)  # to aiohttp, 0 is no limit
@@ -124,6 +133,8 @@ class Transport:
                     await session.close()
 
     def _new_session(self) -> aiohttp.ClientSession:
+        import aiohttp
+
         async def count(*_: object) -> None:
             self.opened += 1
 
@@ -132,6 +143,8 @@ class Transport:
         proxy, limit = self._credentials.proxy, self._connections
         connector: aiohttp.BaseConnector
         if proxy and proxy.scheme.startswith("socks"):
+            from scalegate.cluster.socks import SocksConnector
+
             connector, proxy = SocksConnector(proxy, limit=limit, keepalive_timeout=IDLE_SECONDS), None
         else:
             connector = aiohttp.TCPConnector(limit=limit, keepalive_timeout=IDLE_SECONDS)
@@ -152,6 +165,8 @@ class Transport:
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
+        import aiohttp
+
         try:
             yield
         except (aiohttp.ClientError, OSError, orjson.JSONDecodeError) as error:

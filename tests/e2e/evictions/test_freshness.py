@@ -7,7 +7,7 @@ import pytest
 
 from scalegate.cluster.evictions.budgets import OWN_WATCHES
 from scalegate.cluster.resources import BUDGETS
-from tests.e2e.evictions.test_watches import CRD, RBAC, account_token, serving
+from tests.e2e.evictions.replicas import CRD, RBAC, account_token, serving
 from tests.rig import hurried
 from tests.rig.control_plane import ControlPlane
 from tests.rig.network import ApiProxy, Switch

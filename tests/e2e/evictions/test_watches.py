@@ -15,15 +15,12 @@ from scalegate.cluster.resources import PODS
 from scalegate.cluster.source import ClusterError, list_all
 from scalegate.decisions.kube.selectors import Selector
 from tests.e2e.evictions.answers import allowed, refusal
+from tests.e2e.evictions.replicas import CRD, RBAC, account_token, serving
 from tests.rig.control_plane import ControlPlane
 from tests.rig.drains import guarded
 from tests.rig.network import ApiProxy
 from tests.rig.processes import wait_for
-from tests.rig.server import Server
 from tests.rig.zones import Database
-
-CRD = "zoneawarepoddisruptionbudgets.rollout-operator.grafana.com"
-RBAC = "/apis/rbac.authorization.k8s.io/v1"
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +28,6 @@ def bare(tmp_path_factory):
     """A control plane of this file's own, without controllers, to restart and to take the CRD from."""
     with ControlPlane(tmp_path_factory.mktemp("bare")) as cluster:
         yield cluster
-
-
-def serving(cluster, kubeconfig):
-    return Server(cluster.folder, f"--kubeconfig={kubeconfig}", "--door=eviction", "--settle-seconds=0")
 
 
 def test_a_crd_that_is_absent_then_added_then_removed(bare):
@@ -99,6 +92,7 @@ async def test_a_watch_that_falls_silent_is_replaced(cluster, zones, monkeypatch
 async def test_a_list_in_pages_is_whole_and_is_freed_without_a_collection(cluster, zones, monkeypatch):
     monkeypatch.setattr(api, "PAGE", 2)
     db = zones(a=5)
+    gc.collect()  # what earlier tests have left
     async with aclosing(api.Api(load_credentials(str(cluster.kubeconfig)))) as source:
         assert await list_all(source, PODS, db.namespace) == list(db.pods().values())
         assert not [each for each in gc.get_objects() if type(each) is ClientResponse and each._body]
@@ -118,19 +112,6 @@ async def test_a_label_selector_limits_the_list_and_the_watch(cluster, zones):
         cluster.patch(db.path("a-1"), {"metadata": {"labels": {"peer": "no"}}})
         await asyncio.to_thread(wait_for, lambda: list(pods.items) == [(db.namespace, "db-a-2")])
         following.cancel()
-
-
-def account_token(cluster, namespace, name, verbs="*"):
-    accounts, role = f"/api/v1/namespaces/{namespace}/serviceaccounts", f"{namespace}-{name}"
-    cluster.create(accounts, {"metadata": {"name": name}})
-    rule = {"apiGroups": ["*"], "resources": ["*"], "verbs": verbs.split()}
-    cluster.create(f"{RBAC}/clusterroles", {"metadata": {"name": role}, "rules": [rule]})
-    subject = {"kind": "ServiceAccount", "namespace": namespace, "name": name}
-    binding = {"metadata": {"name": role}, "roleRef": {"kind": "ClusterRole", "name": role}}
-    cluster.create(f"{RBAC}/clusterrolebindings", binding | {"subjects": [subject]})
-    token = cluster.create(f"{accounts}/{name}/token", {"spec": {}})["status"]["token"]
-    wait_for(lambda: cluster.api.get(accounts, headers={"Authorization": f"Bearer {token}"}).is_success)
-    return token
 
 
 def test_a_rotated_token_is_picked_up(cluster, zones, tmp_path):
