@@ -50,6 +50,7 @@ admission:
     PriorityExpander: true
     Scaler: true
     Scheduler: true
+    TopologyDisruptionBudget: true
     ZoneAwarePodDisruptionBudget: true
   # Rule ids, kinds or "all", to turn down from errors to warnings.
   warnOnly: []

@@ -83,6 +83,13 @@ groups:
         annotations:
           summary: Part of the FleetPolicy {{ $labels.namespace }}/{{ $labels.policy }} keeps failing ({{ $labels.reason }}).
           description: kubectl describe fleetpolicy gives the cause.
+      - alert: ScalegateFleetAtMaximum
+        expr: sum by (namespace, policy) (rate(scalegate_fleet_answers_at_maximum_total{job="scalegate"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A Fleet under the FleetPolicy {{ $labels.namespace }}/{{ $labels.policy }} needs more servers than its maximum allows.
+          description: Agones's own scalingLimited stays false behind a webhook. scalegate explain fleet/NAME shows the limit.
       - alert: ScalegateFleetUnanswered
         expr: >-
           sum by (reason) (rate(scalegate_decisions_total{job="scalegate", door="fleet", outcome="unanswered", reason!="schedule-inactive"}[5m])) > 0

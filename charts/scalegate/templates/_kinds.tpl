@@ -10,11 +10,7 @@
 
 {{/* The kinds that are validated, as a JSON list. */}}
 {{- define "scalegate.kinds" -}}
-{{- $kinds := list -}}
-{{- range $kind, $on := .Values.admission.kinds -}}
-{{- if and $on $.Values.admission.enabled }}{{ $kinds = append $kinds $kind }}{{ end -}}
-{{- end -}}
-{{- toJson $kinds -}}
+{{- if .Values.admission.enabled }}{{ include "scalegate.kindsOn" (list . .Values.admission.kinds) }}{{ else }}[]{{ end -}}
 {{- end }}
 
 {{/*

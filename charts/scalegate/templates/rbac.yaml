@@ -2,7 +2,7 @@
 {{- $name := include "scalegate.name" . }}
 {{- $kinds := include "scalegate.kinds" . | fromJsonArray }}
 {{- $selfManaged := eq .Values.certificates.mode "selfManaged" }}
-{{- $warnsOfCoverage := and .Values.eviction.enabled (has "ZoneAwarePodDisruptionBudget" $kinds) }}
+{{- $warnsOfCoverage := and .Values.eviction.enabled (or (has "ZoneAwarePodDisruptionBudget" $kinds) (has "TopologyDisruptionBudget" $kinds)) }}
 {{- $account := .Values.serviceAccount | default dict }}
 {{- $subject := dict "kind" "ServiceAccount" "namespace" .Release.Namespace "name" (include "scalegate.account" .) }}
 {{- if ne (toString $account.create) "false" }}
@@ -96,6 +96,17 @@ rules:
   - apiGroups: [agones.dev]
     resources: [gameservers]
     verbs: [list, watch]
+  {{- else }}
+  {{- if has "FleetAutoscaler" $kinds }}
+  - apiGroups: [scalegate.io]
+    resources: [fleetpolicies]
+    verbs: [get]
+  {{- end }}
+  {{- if or (has "FleetAutoscaler" $kinds) (has "FleetPolicy" $kinds) }}
+  - apiGroups: [agones.dev]
+    resources: [fleets]
+    verbs: [get]
+  {{- end }}
   {{- end }}
   {{- if and $selfManaged (include "scalegate.hasWebhooks" .) }}
   - apiGroups: [admissionregistration.k8s.io]

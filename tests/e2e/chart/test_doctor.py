@@ -111,7 +111,7 @@ def test_a_sound_release_passes_every_check_and_is_left_as_it_was(release):
     pods = f"/api/v1/namespaces/{release.guarded}/pods"
     before = release.get(pods)["items"]
     wait_for(lambda: release.doctor().exit_code == 0, seconds=30)
-    assert [line.split()[0] for line in release.doctor().output.splitlines()] == ["ok"] * 9
+    assert [line.split()[0] for line in release.doctor().output.splitlines()] == ["ok"] * 10
     assert release.get(pods)["items"] == before
 
 
@@ -210,7 +210,12 @@ def test_a_fleet_autoscaler_that_calls_the_fleet_port_passes(patient):
     patient.add(
         AUTOSCALERS, autoscaler({"url": f"http://{HOST}.cluster.local:{patient.release.fleet_port}/scale"})
     )
-    assert "arena" not in patient.release.doctor().output
+    assert re.search("^ok +certificates", patient.release.doctor().output, re.MULTILINE)
+
+
+def test_a_fleet_autoscaler_whose_fleet_is_missing(patient):
+    patient.add(AUTOSCALERS, autoscaler({"url": f"http://{HOST}:{patient.release.fleet_port}/scale"}))
+    patient.is_told("warning", "fleets", "FleetAutoscaler default/arena: spec.fleetName", "")
 
 
 def test_clocks_that_are_each_within_bounds_but_not_of_each_other(patient):
@@ -313,7 +318,7 @@ def test_with_the_eviction_door_off_no_check_of_evictions_is_passed(patient):
     patient.change(DEPLOYMENT, ARGUMENTS, [each for each in arguments if each != "--door=eviction"])
     patient.is_told("warning", "in force", "door is off", "eviction.enabled=true")
     passed = re.findall(r"^ok +(\w+)", patient.release.doctor().output, re.MULTILINE)
-    assert passed == ["registration", "certificates", "rights", "clocks"]
+    assert passed == ["registration", "certificates", "rights", "clocks", "fleets"]
 
 
 def test_a_release_that_fails_open(patient):

@@ -94,7 +94,13 @@ def test_each_door_has_its_failure_policy_but_a_status_write_is_never_held_up():
         ("admission.kinds.Scaler", {"scaler-status"}, {"scalers"}),
         ("admission.kinds.Autoscaler", set(), {"autoscalers"}),
         ("admission.kinds.FleetAutoscaler", set(), {"fleetautoscalers"}),
-        ("admission.kinds.ZoneAwarePodDisruptionBudget", set(), {"namespaces"}),
+        ("admission.kinds.ZoneAwarePodDisruptionBudget", set(), set()),
+        ("admission.kinds.TopologyDisruptionBudget", set(), set()),
+        (
+            "admission.kinds.TopologyDisruptionBudget=false,admission.kinds.ZoneAwarePodDisruptionBudget",
+            set(),
+            {"namespaces"},
+        ),
         (
             "admission.enabled",
             {"validate", "scaler-status"},

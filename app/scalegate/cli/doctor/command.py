@@ -7,7 +7,7 @@ from contextlib import aclosing
 import click
 
 from scalegate.cli.connection import CLUSTER_FLAGS
-from scalegate.cli.doctor import certificates, clocks, evictions, in_force, pins, registration, rights
+from scalegate.cli.doctor import certificates, clocks, evictions, fleets, in_force, pins, registration, rights
 from scalegate.cli.doctor.faults import Fault, warning
 from scalegate.cli.doctor.installation import Installation
 from scalegate.cluster.api import Api
@@ -23,6 +23,7 @@ CHECKS: dict[str, Check] = {
     "certificates": certificates.certificates,
     "rights": rights.rights,
     "clocks": clocks.clocks,
+    "fleets": fleets.fleets,
     "in force": in_force.in_force,
 }
 EVICTION_CHECKS: dict[str, Check] = {

@@ -8,6 +8,7 @@ from scalegate.cli.doctor.faults import Fault, some
 from scalegate.cli.doctor.installation import Installation
 from scalegate.cluster.arguments import Flags, enforces_topology_budgets
 from scalegate.cluster.resources import ACCESS_REVIEWS
+from scalegate.decisions.admission.rules import BUDGETS
 
 BY_DOOR = {
     "eviction": {
@@ -37,7 +38,12 @@ FOR_TOPOLOGY_BUDGETS = {
 BY_KIND = {
     "Scaler": {"scalers.autoscaling.stackable.tech": "get"},
     "Autoscaler": {"autoscalers.autoscaling.pingcap.com": "list watch"},
-    "FleetAutoscaler": {"fleetautoscalers.autoscaling.agones.dev": "list watch"},
+    "FleetAutoscaler": {
+        "fleetautoscalers.autoscaling.agones.dev": "list watch",
+        "fleetpolicies.scalegate.io": "get",
+        "fleets.agones.dev": "get",
+    },
+    "FleetPolicy": {"fleets.agones.dev": "get"},
 }
 CONFIGURATIONS = "validatingwebhookconfigurations.admissionregistration.k8s.io"
 PIN_CONFIGURATIONS = "mutatingwebhookconfigurations.admissionregistration.k8s.io"
@@ -67,7 +73,7 @@ def needed(flags: Flags) -> set[Right]:
     for configuration in flags["webhook-configuration"]:
         if flags["tls-secret"]:
             rights.update(each({CONFIGURATIONS: "get list watch patch"}, configuration))
-        if "eviction" in flags["door"] and "ZoneAwarePodDisruptionBudget" in flags["kind"]:
+        if "eviction" in flags["door"] and any(kind.name in flags["kind"] for kind in BUDGETS):
             rights.update(
                 each({CONFIGURATIONS: "list watch"}, configuration), each({"namespaces": "list watch"})
             )

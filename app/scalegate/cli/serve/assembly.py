@@ -13,7 +13,7 @@ from scalegate.cli import connection
 from scalegate.cli.serve import evictions, fleet, tls, validation
 from scalegate.cluster.coverage import Coverage
 from scalegate.cluster.source import Source
-from scalegate.decisions.admission.rules import BUDGET, kinds_named
+from scalegate.decisions.admission.rules import BUDGETS, kinds_named
 from scalegate.decisions.errors import InputError
 from scalegate.server.acceptor import connections_per_port
 from scalegate.server.app import create_app, metrics_router
@@ -47,7 +47,7 @@ def _doors(source: Source, flags: Flags, telemetry: Telemetry, services: list[Se
         doors["eviction"] = door = EvictionDoor(source, _settings(EvictionSettings, flags), telemetry)
         budgets = door.budgets
     if "admission" in flags["door"]:
-        serves_budgets = "eviction" in doors and BUDGET in kinds_named(flags["kinds"])
+        serves_budgets = "eviction" in doors and any(kind in BUDGETS for kind in kinds_named(flags["kinds"]))
         coverage = Coverage(source, flags["webhook_configuration"] if serves_budgets else None)
         services.append(coverage)
         settings = _settings(ValidationSettings, flags)
