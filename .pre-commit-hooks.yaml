@@ -4,7 +4,7 @@
   entry: scalegate check
   language: python
   types_or: [yaml, json]
-  # A chart's templates are not YAML until Helm has rendered them.
-  exclude: (^|/)templates/
   # One process must see all the files, for the rules across objects.
   require_serial: true
+  # A run that passes still says what it skipped.
+  verbose: true

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,9 @@ from typing import Any
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.kube.paths import Steps
+from scalegate.manifests.folders import STDIN, Listing
+from scalegate.manifests.separators import as_kubectl_cuts
 from scalegate.manifests.trees import Duplicate, Malformed, Tree, trees
-
-STDIN = "-"
-_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class Unreadable(InputError):
@@ -23,6 +22,14 @@ class Unreadable(InputError):
     def __init__(self, file: str, line: int, reason: str) -> None:
         super().__init__(f"{file}:{line}: {reason}")
         self.line, self.reason = line, reason
+
+
+class Unopened(Unreadable):
+    """A file that is not there, or that we may not read."""
+
+    def __init__(self, file: str, reason: str) -> None:
+        super().__init__(file, 1, f"cannot read it: {reason}")
+        self.args = (f"cannot read {file}: {reason}",)
 
 
 @dataclass(slots=True)
@@ -45,21 +52,32 @@ class Document:
             line, value = lines[step], value[step]  # type: ignore[index]
         return line
 
+    def refuse_duplicates(self) -> None:
+        for duplicate in self.duplicates:
+            raise Unreadable(self.file, duplicate.line, str(duplicate))
+
 
 def read(*paths: str | Path) -> list[Document]:
     """Every object in the files, in the folders at any depth, and on standard input for `-`."""
-    return [document for path in files(paths) for document in parse(contents(path), label(path))]
+    return [document for path in Listing(paths).files for document in parse(contents(path), label(path))]
 
 
 def parse(data: bytes, file: str) -> list[Document]:
     """Every object in one file's bytes. A duplicate key raises, like any other fault."""
-    documents = list(scan(decode(data, file), file))
+    documents = list(manifests(decode(data, file), file))
     for document in documents:
         if not document.obj:
             raise Unreadable(file, document.first_line, "expected an object with apiVersion and kind")
-        for duplicate in document.duplicates:
-            raise Unreadable(file, duplicate.line, str(duplicate))
+        document.refuse_duplicates()
     return documents
+
+
+def manifests(text: str, file: str) -> Iterator[Document]:
+    """As `scan`, for a file that `kubectl apply` is to read."""
+    readable, fault = as_kubectl_cuts(text)
+    yield from scan(readable, file)
+    if fault:
+        raise Unreadable(file, fault.line, fault.reason)
 
 
 def scan(text: str, file: str) -> Iterator[Document]:
@@ -107,31 +125,15 @@ def decode(data: bytes, file: str) -> str:
     return text.replace("\n\ufeff", "\n")
 
 
-def files(paths: Iterable[str | Path]) -> list[str]:
-    """The files that the paths name, each once. Hidden files and folders count only when named."""
-    return list(dict.fromkeys(str(file) for path in paths for file in _files_at(path)))
-
-
-def _files_at(given: str | Path) -> list[Path]:
-    if given == "":  # an unset shell variable, which Path would take for the current folder
-        raise InputError("a path is empty; name a file, a folder, or - for standard input")
-    path = Path(given)
-    if str(path) == STDIN or not path.is_dir():
-        return [path]
-    return sorted(
-        file
-        for file in path.rglob("*")
-        if file.suffix.lower() in _SUFFIXES
-        and not any(part.startswith(".") for part in file.parts[len(path.parts) :])
-        and file.is_file()
-    )
-
-
 def contents(path: str) -> bytes:
     try:
         return sys.stdin.buffer.read() if path == STDIN else Path(path).read_bytes()
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        dangles = isinstance(error, FileNotFoundError) and Path(path).is_symlink()
+        cause = (
+            f"it is a link to {Path(path).readlink()}, which does not exist" if dangles else error.strerror
+        )
+        raise Unopened(path, str(cause)) from None
 
 
 def label(path: str) -> str:

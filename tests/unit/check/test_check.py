@@ -56,7 +56,12 @@ def findings(*arguments, **given):
 
 def test_a_clean_file_passes():
     result = run("a.yaml", a=SCALER)
-    assert (result.exit_code, result.output) == (0, "1 object checked: 0 errors, 0 warnings\n")
+    assert result.exit_code == 0
+    assert result.output.splitlines() == [
+        "checked without the rules on changes, which need --old (1): Scaler",
+        "1 object checked: 0 errors, 0 warnings",
+    ]
+    assert run("a.yaml", "--old", "a.yaml").output == "1 object checked: 0 errors, 0 warnings\n"
 
 
 def test_a_finding_shows_its_file_line_field_and_source():
@@ -75,6 +80,9 @@ def test_json_has_the_documented_shape():
     assert json.loads(run("--output", "json", ".", a=NEGATIVE, b=SERVICE).stdout) == {
         "objects": 1,
         "findings": [finding],
+        "patches": 0,
+        "skippedKinds": {"Service": 1},
+        "skippedFiles": [],
     }
 
 

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scalegate.decisions.errors import InputError
-from scalegate.manifests.documents import files, parse, read
+from scalegate.manifests.documents import parse, read
+from scalegate.manifests.folders import Listing, Skip
 
 BUDGET = "kind: Budget\nspec:\n  zones:\n    - name: é\n      size: 3\n"
 
@@ -105,6 +106,10 @@ def test_a_merge_yields_to_keys_below_it_and_overrides_those_above():
         ("a: &a 1\n---\nb: *a", "f.yaml:3: .*in this document"),
         ("a: {<<: 1}", "takes a map"),
         ("- {apiVersion: v1, kind: Pod}", "kind: List"),
+        ("a: 1\n--- {b: 1}", "f.yaml:2: kubectl takes only a comment after ---"),
+        ("a: 1\n---\n# b\n%YAML 1.1\n---\nb: 1", "f.yaml:4: kubectl does not read a % directive"),
+        ("a: 1\n---\n---# b\nb: 1", "f.yaml:3: .*put a space after it"),
+        ("a: 1\n---# b\nb: [", "f.yaml:4: not valid YAML"),
         ("just text", "expected an object"),
     ],
 )
@@ -159,7 +164,9 @@ def test_a_folder_gives_its_manifests_once_each_without_the_hidden(tmp_path):
     for name in ("b.yaml", "a/c.JSON", "a/notes.txt", ".github/ci.yml"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text('{"a": 1}')
-    assert files([tmp_path, tmp_path / "b.yaml"]) == [str(tmp_path / "a/c.JSON"), str(tmp_path / "b.yaml")]
+    listing = Listing([tmp_path, tmp_path / "b.yaml"])
+    assert list(listing.files) == [str(tmp_path / "a/c.JSON"), str(tmp_path / "b.yaml")]
+    assert listing.skipped == {str(tmp_path / ".github"): Skip.HIDDEN}
 
 
 def test_a_missing_file_is_named():
@@ -205,6 +212,7 @@ def test_any_text_gives_json_or_a_message():
         "kind: List\nitems: ",
         "%YAML 1.1\n",
         '"\\ud800"',
+        "\n---#",
         "!%ff ",
         "NaN",
         "\ufeff",

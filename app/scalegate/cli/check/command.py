@@ -5,13 +5,17 @@ from datetime import UTC, datetime
 
 import click
 
+from scalegate.cli.check.clusters import Clusters
 from scalegate.cli.check.progress import Progress
-from scalegate.cli.check.reports import REPORTS, summary
+from scalegate.cli.check.reports import REPORTS
+from scalegate.cli.check.summary import summary
 from scalegate.cli.check.survey import Stored, Survey
 from scalegate.decisions.admission import pipeline
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.kube.timestamps import parse_time
 from scalegate.manifests import crds, documents
+from scalegate.manifests.folders import STDIN, Listing
+from scalegate.manifests.globs import Glob
 
 _PATH = click.Path(allow_dash=True, readable=False)
 
@@ -19,30 +23,36 @@ _PATH = click.Path(allow_dash=True, readable=False)
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_PATH)
 @click.option("-o", "--output", type=click.Choice(list(REPORTS)), default="text", help="The report's format.")
+@click.option("--exclude", multiple=True, metavar="GLOB", help="Files or folders to leave out.")
+@click.option("--cluster", multiple=True, metavar="GLOB", help="Each folder that matches is one cluster.")
 @click.option("--old", multiple=True, type=_PATH, help="The objects as now stored, for the rules on updates.")
 @click.option("--crd", multiple=True, type=_PATH, help="More CRDs, or newer ones than the bundled.")
 @click.option("--now", type=parse_time, metavar="TIME", help="The clock, such as 2030-01-31T18:00:00Z.")
 @click.option("--tier-template", multiple=True, metavar="NAME", help="A tier template that exists.")
 @click.option("--warn-only", multiple=True, metavar="NAME", help="Turn a rule, family, kind or `all` down.")
 @click.option("--fail-on-warnings", is_flag=True, help="Exit 1 on warnings as well as on errors.")
+@click.option("-v", "--verbose", is_flag=True, help="Name everything that was skipped, not just a few.")
 @click.pass_context
 def check(
     ctx: click.Context,
     paths: tuple[str, ...],
     output: str,
+    exclude: tuple[str, ...],
+    cluster: tuple[str, ...],
     old: tuple[str, ...],
     crd: tuple[str, ...],
     now: datetime | None,
     tier_template: tuple[str, ...],
     warn_only: tuple[str, ...],
     fail_on_warnings: bool,
+    verbose: bool,
 ) -> None:
     """Check manifests as the cluster would.
 
     Each PATH is a YAML or JSON file, a folder, or - for standard input. Exits 0 when clean, 1 when there are
-    errors, and 2 when it could not run. --old, --crd, --tier-template and --warn-only may be repeated.
+    errors, and 2 when it could not run. Options that take a path, a glob or a name may be repeated.
     """
-    if sum(documents.STDIN in given for given in (paths, old, crd)) > 1:
+    if sum(STDIN in given for given in (paths, old, crd)) > 1:
         raise click.UsageError("standard input can be read only once; use - in one place")
     # Every object is kept until the rules across objects have run, so collecting would only cost time.
     gc.disable()
@@ -50,21 +60,22 @@ def check(
     catalog = crds.catalog(*crd)
     catalog.prepare()
     kinds = [kind for group in catalog.groups.values() for kind in group]
+    listing, clusters = Listing(paths, [Glob(pattern) for pattern in exclude]), Clusters(cluster)
     survey = Survey(
+        listing,
         catalog,
         Context(now or datetime.now(UTC), frozenset(tier_template) or None),
         pipeline.Options(strict=True, warn_only=pipeline.warn_only(warn_only, kinds)),
         Stored(document.obj for document in documents.read(*old)),
     )
-    files = documents.files(paths)
-    with Progress(len(files)) as progress:
-        for number, path in enumerate(files, start=1):
-            for _ in survey.file(documents.contents(path), documents.label(path)):
+    with Progress(len(listing.files)) as progress:
+        for number, path in enumerate(listing.files, start=1):
+            for _ in survey.file(path):
                 progress.advance(number)
-    outcome = survey.finish()
+    outcome = survey.finish(clusters)
 
     if report := REPORTS[output](outcome):
         click.echo(report)
-    click.echo(summary(outcome), err=output != "text")
+    click.echo(summary(outcome, verbose), err=output != "text")
     if outcome.count("error") or (fail_on_warnings and outcome.count("warning")):
         ctx.exit(1)

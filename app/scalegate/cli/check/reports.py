@@ -12,21 +12,10 @@ from scalegate.cli.check.survey import Located, Outcome
 from scalegate.decisions.admission.rules import all_rules
 from scalegate.decisions.admission.stages import STAGE_RULES
 from scalegate.decisions.kube.objects import Json
-from scalegate.decisions.text import counted, printable, shorten
+from scalegate.decisions.text import printable, shorten
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 _GITHUB_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
-
-
-def summary(outcome: Outcome) -> str:
-    checked = f"{counted(outcome.checked, 'object')} checked" if outcome.checked else "nothing was checked"
-    if skipped := outcome.skipped.total():
-        kinds = shorten(", ".join(kind for kind, _ in outcome.skipped.most_common()), 60)
-        checked += f", {skipped:,} of other kinds skipped ({_inert(kinds)})"
-    if outcome.checked or outcome.findings:
-        errors, warnings = outcome.count("error"), outcome.count("warning")
-        return f"{checked}: {counted(errors, 'error')}, {counted(warnings, 'warning')}"
-    return checked if skipped else f"{checked}: found no objects"
 
 
 def _text(outcome: Outcome) -> str:
@@ -35,13 +24,13 @@ def _text(outcome: Outcome) -> str:
 
 def _paragraph(located: Located) -> str:
     finding = located.finding
-    place = click.style(f"{_inert(located.file.name)}:{located.line}:", bold=True)
+    place = click.style(f"{inert(located.file.name)}:{located.line}:", bold=True)
     severity = click.style(f"{finding.severity}:", fg=_COLOURS[finding.severity], bold=True)
     about = ", ".join(filter(None, (located.subject, f"rule {finding.rule}")))
     lines = [
-        f"{place} {severity} {_inert(_sentence(located))}",
-        f"{located.line:>6} | {_inert(located.source)}" * bool(located.source),
-        click.style(f"{'=':>8} {_inert(about)}", dim=True),
+        f"{place} {severity} {inert(_sentence(located))}",
+        f"{located.line:>6} | {inert(located.source)}" * bool(located.source),
+        click.style(f"{'=':>8} {inert(about)}", dim=True),
     ]
     return "\n".join(filter(None, lines)) + "\n"
 
@@ -60,7 +49,15 @@ def _json(outcome: Outcome) -> str:
         }
         for located in outcome.findings
     ]
-    return json.dumps({"objects": outcome.checked, "findings": findings}, indent=2)
+    skipped = [{"file": path, "reason": why.value} for path, why in outcome.skipped_paths.items()]
+    report = {
+        "objects": outcome.checked,
+        "findings": findings,
+        "patches": len(outcome.patches),
+        "skippedKinds": outcome.skipped,
+        "skippedFiles": skipped,
+    }
+    return json.dumps(report, indent=2)
 
 
 def _sarif(outcome: Outcome) -> str:
@@ -105,7 +102,7 @@ def _sentence(located: Located) -> str:
     return f"{shorten(finding.path, 200)}: {finding.message}" if finding.steps else finding.message
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Users' text that neither a terminal nor a CI runner will take for a command."""
     text = printable(text).replace("##[", "## [")
     return f"./{text}" if text.lstrip().startswith("::") else text

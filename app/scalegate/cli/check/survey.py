@@ -5,26 +5,49 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from scalegate.cli.check.clusters import Clusters
 from scalegate.decisions.admission.across import across
 from scalegate.decisions.admission.catalog import Catalog
 from scalegate.decisions.admission.findings import Finding, Severity
-from scalegate.decisions.admission.pipeline import Options, admit, apply_warn_only
+from scalegate.decisions.admission.pipeline import Options, admit, apply_warn_only, has_rules_on_changes
 from scalegate.decisions.admission.rule import Context
+from scalegate.decisions.admission.unfinished import (
+    FLUX_VARIABLE,
+    HELM_ACTION,
+    due_to_variables,
+    patch_findings,
+)
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.kube.objects import MAX_NAME, Json, dig
 from scalegate.decisions.text import shorten
-from scalegate.manifests.documents import Document, Unreadable, decode, scan
+from scalegate.manifests.crds import sought_by
+from scalegate.manifests.documents import Document
+from scalegate.manifests.folders import STDIN, Listing, Skip
+from scalegate.manifests.repository import Repository, inline_patches
+from scalegate.manifests.sources import Source
 
 
 @dataclass
 class File:
-    name: str
+    source: Source
     order: int
-    text: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.source.name
 
     @cached_property
     def lines(self) -> list[str]:
-        return self.text.split("\n")
+        return self.source.text.split("\n")
+
+    @cached_property
+    def matters(self) -> bool:
+        return self.source.matters
+
+    @cached_property
+    def has_variables(self) -> bool:
+        """What is piped in has been rendered already."""
+        return self.source.path != STDIN and "${" in self.source.text
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +79,16 @@ class Located:
 @dataclass
 class Outcome:
     checked: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)
     findings: list[Located] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    """The objects that have no schema here, by kind."""
+    skipped_paths: dict[str, Skip] = field(default_factory=dict)
+    patches: list[str] = field(default_factory=list)
+    """The file of each patch. It is checked in part, and is not among the `checked`."""
+    with_variables: list[str] = field(default_factory=list)
+    without_old: Counter[str] = field(default_factory=Counter)
+    """The objects whose rules on changes could not run, by kind."""
+    assumed_one_cluster: bool = False
 
     def count(self, severity: Severity) -> int:
         return sum(located.finding.severity == severity for located in self.findings)
@@ -85,57 +116,85 @@ class Stored:
 
 
 class Survey:
-    def __init__(self, catalog: Catalog, context: Context, options: Options, stored: Stored) -> None:
-        self.catalog, self.context, self.options, self.stored = catalog, context, options, stored
-        self.outcome = Outcome()
+    def __init__(
+        self, listing: Listing, catalog: Catalog, context: Context, options: Options, stored: Stored
+    ) -> None:
+        self.listing, self.catalog, self.stored = listing, catalog, stored
+        self.context, self.options = context, options
+        self.sought, self.repository = sought_by(catalog), Repository(listing.files)
+        self.outcome = Outcome(skipped_paths=listing.skipped)
         self.files = 0
         self.seen: list[tuple[Document, File]] = []
 
-    def file(self, data: bytes, name: str) -> Iterator[Document]:
+    def file(self, path: str) -> Iterator[Document]:
         """Check one file, yielding each object when it is done. A broken file does not stop the others."""
         self.files += 1
-        file = File(name, self.files)
-        try:
-            file.text = decode(data, name)
-            for document in scan(file.text, name):
-                self.document(document, file)
-                yield document
-        except Unreadable as error:
-            self.note(Finding("yaml/unreadable", "error", (), error.reason), file, error.line, {})
+        file = File(Source(path, self.listing, self.sought), self.files)
+        for document in file.source.documents():
+            self.document(document, file)
+            yield document
+        if fault := file.source.fault:
+            self.note(Finding("yaml/unreadable", "error", (), fault.reason), file, fault.line, {})
 
     def document(self, document: Document, file: File) -> None:
-        obj = document.obj
-        known = self.catalog.find(obj) is not None
-        findings = admit(
-            obj, self.stored.version_of(obj) if known else None, self.catalog, self.context, self.options
-        )
-        self.outcome.findings += (
-            Located(finding, file, document.line(finding.steps), obj) for finding in findings
-        )
-        for duplicate in document.duplicates:
+        obj, path = document.obj, file.source.path
+        version = self.catalog.find(obj)
+        old = self.stored.version_of(obj) if version else None
+        findings = admit(obj, old, self.catalog, self.context, self.options)
+        refused = any(finding.severity == "error" for finding in findings)
+        for duplicate in () if file.source.is_template else document.duplicates:
             # A forgotten `---` can hide an object of ours inside one of another kind.
-            if known or duplicate.steps == ("kind",):
-                self.note(
-                    Finding("yaml/duplicate-key", "error", duplicate.steps, str(duplicate)),
-                    file,
-                    duplicate.line,
-                    obj,
-                )
-        if known or any(finding.severity == "error" for finding in findings):
+            if version or (duplicate.steps == ("kind",) and file.matters):
+                finding = Finding("yaml/duplicate-key", "error", duplicate.steps, str(duplicate))
+                self.note(finding, file, duplicate.line, obj)
+        if (version or findings) and self.repository.is_patch(path, search=refused):
+            self.patch(document, file)
+            return
+        self.report(findings, document, file)
+        self.seen += [(document, file)] * (not file.source.is_template)
+        if version or refused:
             self.outcome.checked += 1
         else:
             self.outcome.skipped[str(obj.get("kind") or "no kind")] += 1
-        self.seen.append((document, file))
+        if not version:
+            for offset, patch in inline_patches(document):
+                if self.catalog.find(patch.obj):
+                    self.patch(patch, file, offset)
+        elif old is None and has_rules_on_changes(obj, version):
+            self.outcome.without_old[obj["kind"]] += 1
+
+    def patch(self, document: Document, file: File, offset: int = 0) -> None:
+        if version := self.catalog.find(document.obj):
+            self.outcome.patches.append(file.name)
+            self.report(patch_findings(document.obj, version), document, file, offset)
+        else:
+            self.outcome.skipped[str(document.obj.get("kind") or "no kind")] += 1
+
+    def report(self, findings: list[Finding], document: Document, file: File, offset: int = 0) -> None:
+        excused: set[Finding] = set()
+        if findings and file.source.is_template:
+            excused = due_to_variables(findings, document.obj, HELM_ACTION)
+        elif findings and file.has_variables and self.repository.substitutes:
+            excused = due_to_variables(findings, document.obj, FLUX_VARIABLE)
+        self.outcome.with_variables += [file.name] * bool(excused)
+        for finding in findings:
+            if finding not in excused:
+                self.note(finding, file, offset + document.line(finding.steps), document.obj)
 
     def note(self, finding: Finding, file: File, line: int, obj: Json) -> None:
         [finding] = apply_warn_only([finding], obj.get("kind"), self.options)
         self.outcome.findings.append(Located(finding, file, line, obj))
 
-    def finish(self) -> Outcome:
-        """Run the rules across objects, and put the findings in the order of the files."""
-        for index, finding in across([document.obj for document, _ in self.seen], self.context):
+    def finish(self, clusters: Clusters) -> Outcome:
+        """Run the rules across each cluster's objects, and put the findings in the order of the files."""
+        found: dict[tuple[int, Finding], None] = {}
+        for members in clusters.split([file.source.path for _, file in self.seen]):
+            result = across([self.seen[index][0].obj for index in members], self.context)
+            found |= dict.fromkeys((members[index], finding) for index, finding in result)
+        for index, finding in found:
             document, file = self.seen[index]
             self.note(finding, file, document.line(finding.steps), document.obj)
+        self.outcome.assumed_one_cluster = bool(found) and self.files > 1 and not clusters.globs
         self.outcome.findings.sort(key=lambda located: (located.file.order, located.line))
         return self.outcome
 

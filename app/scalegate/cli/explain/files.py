@@ -7,7 +7,9 @@ from functools import cached_property
 import click
 from pydantic import ValidationError
 
+from scalegate.cli.check.summary import note, skipped_lines
 from scalegate.cli.explain.rendering import RenderError, render
+from scalegate.decisions.admission.identity import near_misses
 from scalegate.decisions.admission.pipeline import Options, admit
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.admission.rules import kind_of
@@ -23,8 +25,11 @@ from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.timestamps import parse_time
 from scalegate.decisions.specs import priorityexpander
 from scalegate.decisions.text import printable
-from scalegate.manifests.crds import bundled
-from scalegate.manifests.documents import Document, read
+from scalegate.manifests.crds import bundled, sought_by
+from scalegate.manifests.documents import Document, Unreadable, read
+from scalegate.manifests.folders import Listing, Skip
+from scalegate.manifests.repository import Repository
+from scalegate.manifests.sources import Source
 from scalegate.manifests.trees import Malformed, trees
 
 FLAGS = [
@@ -49,19 +54,50 @@ def explain_files(
     paths: Sequence[str], autoscaler_status: str | None = None, now: datetime | None = None
 ) -> bool:
     """Prints each object's findings and explanation. Returns whether all could be explained."""
-    documents = read(*paths)
+    documents, faults, notes = _read(paths)
     files = _Files(
         documents, read(autoscaler_status) if autoscaler_status else documents, now or datetime.now(UTC)
     )
     known = [document for document in documents if kind_of(document.obj)]
+    for line in notes:
+        click.echo(line, err=True)
+    for fault in faults if known else faults[:-1]:
+        click.echo(f"scalegate: {printable(str(fault))}", err=True)
+    if faults and not known:
+        raise faults[-1]
     if not known:
-        misses = (f": {miss.message}" for each in documents for miss in bundled().near_misses(each.obj))
+        misses = (f": {miss.message}" for each in documents for miss in near_misses(bundled(), each.obj))
         raise InputError(
             f"no object of a kind that scalegate knows is in {', '.join(paths)}{next(misses, '')}"
         )
     sections = [files.section(document) for document in known]
     click.echo("\n\n".join("\n".join(printable(line).rstrip() for line in lines) for lines, _ in sections))
-    return all(explained for _, explained in sections)
+    return not faults and all(explained for _, explained in sections)
+
+
+def _read(paths: Sequence[str]) -> tuple[list[Document], list[Unreadable], list[str]]:
+    """The objects, the faults that `check` would report in reading them, and lines on what was left out."""
+    listing, sought = Listing(paths), sought_by(bundled())
+    repository = Repository(listing.files)
+    documents, patches = [], []
+    faults: list[Unreadable] = []
+    for path in listing.files:
+        source = Source(path, listing, sought)
+        for document in source.documents():
+            if source.is_template:
+                listing.skipped[path] = Skip.TEMPLATE
+            elif kind_of(document.obj) and repository.is_patch(path):
+                patches.append(path)
+            elif document.duplicates and source.matters:
+                faults += (Unreadable(source.name, each.line, str(each)) for each in document.duplicates)
+            else:
+                documents.append(document)
+        faults += filter(None, [source.fault])
+    return (
+        documents,
+        faults,
+        [*skipped_lines(listing.skipped), *note("skipped as Kustomize patches", patches)],
+    )
 
 
 class _Files:

@@ -7,6 +7,7 @@ from typing import Any
 
 from scalegate.decisions.admission.catalog import Catalog, Version
 from scalegate.decisions.admission.findings import Finding
+from scalegate.decisions.admission.identity import deprecation, near_misses
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.admission.rules import KINDS, Kind, all_rules, kind_of
 from scalegate.decisions.admission.schema.walk import conform
@@ -17,6 +18,7 @@ from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.text import quoted
 
 _NOT_RUN = ("cel/not-run", "rules/not-run")
+_RULES_ON_CHANGES = ("Scaler", "Instance")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +38,7 @@ def admit(
     """Every finding on `obj`, which replaces `old` or else is new. Neither is changed."""
     version = catalog.find(obj)
     if version is None:
-        return apply_warn_only(catalog.near_misses(obj), obj.get("kind"), options) if options.strict else []
+        return apply_warn_only(near_misses(catalog, obj), obj.get("kind"), options) if options.strict else []
     kind = kind_of(obj)
     before, old_faults = _conformed(old, version, kind, options.strict) if old is not None else (None, [])
     after, faults = _conformed(obj, version, kind, options.strict)
@@ -47,11 +49,19 @@ def admit(
     if before is not None and any(finding.severity == "error" for finding in findings):
         stored = _run_stages(before, None, old_faults, version, kind, context)
         findings = _ratchet(findings, after, stored, before)
+    if options.strict:  # in a cluster, the API server gives this warning itself
+        findings += deprecation(catalog, version, obj)
     findings = apply_warn_only(findings, obj.get("kind"), options)
     if faults and any(finding.severity == "error" for finding in findings):
         # The object is refused either way, and what was held up will run once it is fixed.
         return [finding for finding in findings if finding.rule not in _NOT_RUN]
     return findings
+
+
+def has_rules_on_changes(obj: Json, version: Version) -> bool:
+    """Whether `admit` could find more in an object of this kind if it had the stored one."""
+    kind = kind_of(obj)
+    return version.schema.has_transition_rules or (kind is not None and kind.name in _RULES_ON_CHANGES)
 
 
 def _conformed(obj: Json, version: Version, kind: Kind | None, strict: bool) -> tuple[Json, list[Finding]]:

@@ -1,6 +1,7 @@
 """A structural schema, compiled once so that each object costs one quick walk."""
 
 from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
 from scalegate.decisions.admission.schema.constraints import Constraint, constraints
@@ -83,6 +84,12 @@ class Schema:
                 kind for kind in (str, bool) if kind in self.types and not self.constraints[kind]
             )
         self.has_rules: bool = bool(self.rules) or any(child.has_rules for child in self.children())
+
+    @cached_property
+    def has_transition_rules(self) -> bool:
+        return any("oldSelf" in entry["rule"] for entry in self.rules) or any(
+            child.has_rules and child.has_transition_rules for child in self.children()
+        )
 
     def children(self) -> list["Schema"]:
         return [child for child in (*self.properties.values(), self.values, self.items) if child]
