@@ -5,9 +5,9 @@ always in the folders above them, and through the whole Git work tree only to sp
 """
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ class Repository:
         self.patches: set[str] = set()
         self.resources: set[str] = set()
         self.searched = False
+        self.real: Callable[[str], str] = cache(os.path.realpath)
         self.visit_folders_above(self.files)
 
     def is_patch(self, path: str, *, search: bool = False) -> bool:
@@ -36,7 +37,7 @@ class Repository:
             self.visit_folders_above(self.everything)
         if not self.patches or path == STDIN:
             return False
-        return (real := os.path.realpath(path)) in self.patches and real not in self.resources
+        return (real := self.real(path)) in self.patches and real not in self.resources
 
     @cached_property
     def everything(self) -> list[str]:

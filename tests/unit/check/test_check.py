@@ -83,6 +83,7 @@ def test_json_has_the_documented_shape():
         "patches": 0,
         "skippedKinds": {"Service": 1},
         "skippedFiles": [],
+        "unchecked": [],
     }
 
 
@@ -200,6 +201,23 @@ def test_errors_can_be_turned_down():
 def test_tier_templates_are_checked_once_listed():
     [finding] = findings(str(ROOT / "examples/autoscaler/good.yaml"), "--tier-template", "another")
     assert finding["path"] == "spec.tiers.template.name"
+
+
+def test_what_the_files_lack_is_said_and_warns_only_if_they_are_complete():
+    words = ("a.yaml", "--now", "2030-06-01T00:00:00Z", "--fail-on-warnings")
+    result = run(*words, a=FLEET_AUTOSCALER("NAME", "a"))
+    assert (result.exit_code, result.stdout.startswith("not checked: Fleets")) == (0, True)
+    assert run(*words, "--complete").exit_code == 1
+
+
+def test_hosts_are_checked_once_listed():
+    policy = "{type: Webhook, webhook: {url: 'http://a.example.com/scale'}}"
+    text = "apiVersion: scalegate.io/v1alpha1\nkind: FleetPolicy\nmetadata: {name: a}\n"
+    text += f"spec: {{policies: [{policy}]}}"
+    usual = findings("a.yaml", a=text)
+    assert findings("a.yaml", "--fleet-allow-host", "*.example.com") == usual
+    [more] = [each for each in findings("a.yaml", "--fleet-allow-host", "b.example.com") if each not in usual]
+    assert "a.example.com" in more["message"]
 
 
 def test_crd_adds_a_kind():

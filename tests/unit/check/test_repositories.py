@@ -61,6 +61,7 @@ def test_what_was_not_checked_is_said():
         "skipped as unreadable, and naming no known kind (2): foreign/cloud-init.yaml, foreign/tsconfig.json",
         "skipped as empty (1): foreign/empty.json",
         "checked only field by field, as Kustomize patches (1): kust/overlays/prod/bigger.yaml",
+        'not checked: Fleets that are not in the files: "arena"',
         "3 objects and 1 patch checked, 6 of other kinds skipped (no kind): 0 errors, 0 warnings",
     ]
 

@@ -1,6 +1,7 @@
 """`scalegate check`: admission without a cluster."""
 
 import gc
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 import click
@@ -29,6 +30,9 @@ _PATH = click.Path(allow_dash=True, readable=False)
 @click.option("--crd", multiple=True, type=_PATH, help="More CRDs, or newer ones than the bundled.")
 @click.option("--now", type=parse_time, metavar="TIME", help="The clock, such as 2030-01-31T18:00:00Z.")
 @click.option("--tier-template", multiple=True, metavar="NAME", help="A tier template that exists.")
+@click.option("--fleet-allow-host", multiple=True, metavar="HOST", help="A host that policies may call.")
+@click.option("--service", multiple=True, metavar="NAME", help="scalegate's Service, if it was renamed.")
+@click.option("--complete", is_flag=True, help="Warn of a Fleet or FleetPolicy that the files lack.")
 @click.option("--warn-only", multiple=True, metavar="NAME", help="Turn a rule, family, kind or `all` down.")
 @click.option("--fail-on-warnings", is_flag=True, help="Exit 1 on warnings as well as on errors.")
 @click.option("-v", "--verbose", is_flag=True, help="Name everything that was skipped, not just a few.")
@@ -43,6 +47,9 @@ def check(
     crd: tuple[str, ...],
     now: datetime | None,
     tier_template: tuple[str, ...],
+    fleet_allow_host: tuple[str, ...],
+    service: tuple[str, ...],
+    complete: bool,
     warn_only: tuple[str, ...],
     fail_on_warnings: bool,
     verbose: bool,
@@ -50,7 +57,7 @@ def check(
     """Check manifests as the cluster would.
 
     Each PATH is a YAML or JSON file, a folder, or - for standard input. Exits 0 when clean, 1 when there are
-    errors, and 2 when it could not run. Options that take a path, a glob or a name may be repeated.
+    errors, and 2 when it could not run. Options that take a path, glob, host or name may be repeated.
     """
     if sum(STDIN in given for given in (paths, old, crd)) > 1:
         raise click.UsageError("standard input can be read only once; use - in one place")
@@ -64,7 +71,13 @@ def check(
     survey = Survey(
         listing,
         catalog,
-        Context(now or datetime.now(UTC), frozenset(tier_template) or None),
+        Context(
+            now or datetime.now(UTC),
+            frozenset(tier_template) or None,
+            _host_check(fleet_allow_host),
+            frozenset(service),
+            complete,
+        ),
         pipeline.Options(strict=True, warn_only=pipeline.warn_only(warn_only, kinds)),
         Stored(document.obj for document in documents.read(*old)),
     )
@@ -79,3 +92,11 @@ def check(
     click.echo(summary(outcome, verbose), err=output != "text")
     if outcome.count("error") or (fail_on_warnings and outcome.count("warning")):
         ctx.exit(1)
+
+
+def _host_check(hosts: Sequence[str]) -> Callable[[str], object] | None:
+    if not hosts:
+        return None
+    from scalegate.remote.allowed_hosts import AllowedHosts  # it loads httpx
+
+    return AllowedHosts(hosts).check

@@ -56,6 +56,7 @@ def _json(outcome: Outcome) -> str:
         "patches": len(outcome.patches),
         "skippedKinds": outcome.skipped,
         "skippedFiles": skipped,
+        "unchecked": list(outcome.unchecked),
     }
     return json.dumps(report, indent=2)
 

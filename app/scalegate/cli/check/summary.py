@@ -26,6 +26,7 @@ def summary(outcome: Outcome, verbose: bool = False) -> str:
         *note("checked only field by field, as Kustomize patches", outcome.patches, verbose),
         *note("checked except where Flux or Helm fills in a value", outcome.with_variables, verbose),
         *note("checked without the rules on changes, which need --old", new, verbose),
+        *(f"not checked: {inert(line)}" for line in outcome.unchecked),
     ]
     if outcome.assumed_one_cluster:
         lines.append("all files were taken for one cluster; if they are not, add --cluster 'FOLDER/*'")

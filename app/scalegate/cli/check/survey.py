@@ -88,6 +88,8 @@ class Outcome:
     with_variables: list[str] = field(default_factory=list)
     without_old: Counter[str] = field(default_factory=Counter)
     """The objects whose rules on changes could not run, by kind."""
+    unchecked: dict[str, None] = field(default_factory=dict)
+    """What the rules across objects could not judge, a line for each cause."""
     assumed_one_cluster: bool = False
 
     def count(self, severity: Severity) -> int:
@@ -147,7 +149,7 @@ class Survey:
             if version or (duplicate.steps == ("kind",) and file.matters):
                 finding = Finding("yaml/duplicate-key", "error", duplicate.steps, str(duplicate))
                 self.note(finding, file, duplicate.line, obj)
-        if (version or findings) and self.repository.is_patch(path, search=refused):
+        if self.repository.is_patch(path, search=refused):
             self.patch(document, file)
             return
         self.report(findings, document, file)
@@ -191,6 +193,7 @@ class Survey:
         for members in clusters.split([file.source.path for _, file in self.seen]):
             result = across([self.seen[index][0].obj for index in members], self.context)
             found |= dict.fromkeys((members[index], finding) for index, finding in result)
+            self.outcome.unchecked |= dict.fromkeys(result.unchecked)
         for index, finding in found:
             document, file = self.seen[index]
             self.note(finding, file, document.line(finding.steps), document.obj)

@@ -21,6 +21,7 @@ from scalegate.decisions.explanations.nodegroups import NodeGroup, node_groups
 from scalegate.decisions.explanations.priorityexpander import explain_output
 from scalegate.decisions.explanations.scaler import explain_scaler
 from scalegate.decisions.explanations.scheduler import explain_scheduler
+from scalegate.decisions.explanations.tdb import explain_topology_budget
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.timestamps import parse_time
 from scalegate.decisions.specs import priorityexpander
@@ -140,6 +141,8 @@ class _Files:
                 yield from explain_fleet_autoscaler(obj, self.now)
             case "FleetPolicy":
                 yield from explain_fleet_policy(obj, self.now)
+            case "TopologyDisruptionBudget":
+                yield from explain_topology_budget(obj)
             case _:
                 yield "What it allows depends on its pods: see `scalegate status`."
 
