@@ -6,7 +6,7 @@ from scalegate.cluster.source import ClusterError
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.pins import SETTLE_SECONDS, beside_unpinned, pin_for
-from scalegate.decisions.eviction.records import StatefulSet
+from scalegate.decisions.eviction.records import Pod, StatefulSet
 from scalegate.decisions.kube.selectors import Selector
 from tests.simulation.clock import once, suspend
 
@@ -41,13 +41,20 @@ class Replica:
             self.clock.after(
                 last_unpinned + SETTLE_SECONDS - self.clock.now + 1e-6, self._retime, ledger, last_unpinned
             )
-        regex = "[abc]-([0-9]+)" if world.partitioned else ""
-        budget = Budget("db", Selector(), guards_deletes=True, max_unavailable=world.allowance, regex=regex)
-        ledger.put_budget("db", budget, self.now())
-        self.claims, self._waiting = self._design.protocol(ledger, self), []
-        self.see_zones()
+        self._waiting, self._seen = [], 0
+        self.guard(ledger)
         self._stream = object()
         self._listed(self._stream, world.pods, len(world.log))
+
+    def guard(self, ledger):
+        regex, most = "[abc]-([0-9]+)" if self.world.partitioned else "", self.world.allowance
+        budget = Budget("db", Selector(), guards_deletes=True, max_unavailable=most, regex=regex)
+        ledger.put_budget("db", budget, self.now())
+        self.claims = self._design.protocol(ledger, self)
+        self.see_zones()
+
+    def pods_listed(self, followed_until):
+        """A ZoneAwarePodDisruptionBudget keeps nothing that a list could outdate."""
 
     def _retime(self, ledger, last_unpinned):
         ledger.put_timers(beside_unpinned(self._design.timers, last_unpinned, self.clock.now), self.now())
@@ -104,6 +111,7 @@ class Replica:
         ledger = self.claims.ledger
         for name in sorted(ledger.pods.keys() | pods.keys()):
             ledger.put_pod(name, copy(pods.get(name)), self.now())
+        self.pods_listed(self._seen)
         self._stream, self._seen, self._free = object(), version, 0
         for name in self.claims.in_flight:
             self.claims.delivered(name)
@@ -136,11 +144,11 @@ class Replica:
         return self._seen
 
     async def read(self, name):
-        return await self._call(lambda: self.world.pods.get(name))
+        return await self.call(lambda: self.world.pods.get(name))
 
     async def write(self, pod, claim):
         copies = self._design.copies and not self.old
-        return await self._call(lambda: self.world.write_claim(pod, claim, copy=copies))
+        return await self.call(lambda: self.world.write_claim(pod, claim, copy=copies))
 
     async def watch_until(self, condition, deadline):
         def arrange(resume):
@@ -151,7 +159,7 @@ class Replica:
             await suspend(arrange)
         return self.now() < deadline
 
-    async def _call(self, operation):
+    async def call(self, operation):
         """The operation happens even if we crash, and may happen after we have given up on it."""
         world = self.world
 
@@ -174,7 +182,7 @@ class Replica:
         outcome = await suspend(arrange)
         if isinstance(outcome, ClusterError):
             raise outcome
-        return copy(outcome)
+        return copy(outcome) if isinstance(outcome, Pod) else outcome
 
 
 class _Listing:

@@ -5,14 +5,10 @@ from dataclasses import dataclass, replace
 
 from scalegate.cluster.evictions.claims import Claims
 from scalegate.decisions.eviction.timers import CLOCK_SKEW, Timers
-from scalegate.decisions.eviction.verdict import Eviction
-from tests.simulation.clock import Clock, once, suspend
+from tests.simulation.clients import Clients
+from tests.simulation.clock import Clock
 from tests.simulation.replica import Replica
-from tests.simulation.world import BudgetBroken, World
-
-REQUEST_SECONDS = 34
-"""How long the API server keeps a request alive."""
-PATIENCE = 3000
+from tests.simulation.world import World
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,7 @@ PINS = Design(Timers(settle=0, skew=CLOCK_SKEW), require_pin=True)
 UPGRADE = replace(PINS, upgrade=True)
 
 
-class Schedule:
+class Schedule(Clients):
     def __init__(self, seed, design):
         self.rng = rng = random.Random(seed)
         self.clock, self.design = Clock(), design
@@ -49,21 +45,19 @@ class Schedule:
         self.replicas += [
             Replica(world, design, peer_until=peers) for _ in range(rng.randint(design.upgrade, 2))
         ]
-        self.webhook_seconds = rng.choice([10, 30])
-        self.unfinished = self.landed = self.conflicts = 0
-        self.early_conflicts, self.holds, self.longest_hold = [], {}, 0
+        super().__init__(world, self.replicas, design)
+        self.holds, self.longest_hold = {}, 0
         self.vetoed = self._vetoed_pods() if rng.random() < 0.15 else []
-        """Pods that another webhook refuses for ever."""
         for name in self.vetoed:
-            self.clock.spawn(self._drain(name, rng.uniform(0, 100), pause=rng.choice([(5, 20), (40, 130)])))
+            self.clock.spawn(self.drain(name, rng.uniform(0, 100), pause=rng.choice([(5, 20), (40, 130)])))
 
         starts = [0, 0, rng.uniform(0, stormy)]
         for _ in range(rng.randint(2, 4)):
             if (name := rng.choice(world.names())) not in self.vetoed:
-                start, request = rng.choice(starts), rng.choice([self._evict] * 4 + [self._delete])
-                self._expect(self._drain(name, start, request))
+                start, request = rng.choice(starts), rng.choice([self.evict] * 4 + [self.delete])
+                self.expect(self.drain(name, start, request))
                 for _ in range(rng.choice([0, 1, 3])):  # other clients, who ask once
-                    self._expect(self._evict(name, start + rng.choice([0, 0.05, 2, 9])))
+                    self.expect(self.evict(name, start + rng.choice([0, 0.05, 2, 9])))
         if rng.random() < 0.2:
             self.clock.after(rng.uniform(0, stormy), world.lose, rng.choice(world.names()))
         if rng.random() < 0.2:
@@ -81,25 +75,11 @@ class Schedule:
         )
 
     def run(self):
-        """None, or what went wrong."""
-        try:
-            self.clock.run(until=lambda: not self.unfinished, limit=self.world.calm + PATIENCE)
-        except BudgetBroken as error:
-            return f"budget broken: {error}"
-        if self.early_conflicts:
-            return f"409 for {self.early_conflicts}, replaced before admission"
-        if self.unfinished:
-            return "drain stuck"
+        if fault := super().run():
+            return fault
         if self.vetoed:
             self.clock.run(until=lambda: False, limit=max(self.clock.now, self.world.calm) + 500)
         return f"zone held for {self.longest_hold:.0f} s" if self.longest_hold > 240 else None
-
-    def _expect(self, coroutine):
-        def finished(_):
-            self.unfinished -= 1
-
-        self.unfinished += 1
-        self.clock.spawn(coroutine, finished)
 
     def _scale(self, size):
         self.world.scale(size)
@@ -113,80 +93,10 @@ class Schedule:
         for replica in self.replicas:  # the promise starts once the change has been watched
             self.clock.after(self.rng.uniform(0, 1), replica.see_zones)
 
-    async def _drain(self, name, start, request=None, pause=(5, 20)):
-        await self.clock.sleep(start)
-        first = self.world.pods.get(name)
-        while first and (pod := self.world.pods.get(name)) and pod.uid == first.uid:
-            await (request or self._evict)(name, self.rng.uniform(0, 0.1))
-            await self.clock.sleep(self.rng.uniform(*pause))
-
-    async def _evict(self, name, start):
-        await self.clock.sleep(start)
-        began = self.clock.now
-        eviction = await self._pinned(name)
-        admitted = self.world.pods.get(name)
-        if await self._admitted(eviction, began):
-            excused = self._excused(name, began)
-            await self._linger(began)
-            if (pod := self.world.pods.get(name)) is None or eviction.uid in (None, pod.uid):
-                self._land(name, excused)
-            elif admitted and admitted.uid == eviction.uid:
-                self.conflicts += 1
-            elif not self.design.upgrade:  # 0.1 takes a stale pin for the caller's own
-                self.early_conflicts.append(name)
-
-    async def _pinned(self, name):
-        """Under `failurePolicy: Ignore`, an eviction goes on without a pin when none comes."""
-        if not self.design.require_pin:
-            return Eviction(name)
-        uid = None if self.world.goes_wrong() else self.rng.choice(self.replicas).pin(Eviction(name))
-        await self.clock.sleep(self.world.delay(5))
-        return Eviction(name, uid=uid, pinned_by_us=uid is not None)
-
-    async def _delete(self, name, start):
-        """A DELETE is conditional on the pod that was admitted, and is admitted again if that has changed."""
-        await self.clock.sleep(start)
-        began = self.clock.now
-        while (pod := self.world.pods.get(name)) and self.clock.now < began + REQUEST_SECONDS:
-            if not await self._admitted(Eviction(name, deleting=replace(pod)), began):
-                return
-            excused = self._excused(name, began)
-            await self._linger(began)
-            if self.world.pods.get(name) is pod:
-                self._land(name, excused)
-                return
-
-    async def _admitted(self, eviction, began):
-        def arrange(resume):
-            resume = once(resume)
-            self.rng.choice(self.replicas).admit(eviction, seconds - 1.5, resume)
-            self.clock.after(seconds, resume, None)
-
-        seconds = min(self.webhook_seconds, began + REQUEST_SECONDS - self.clock.now)
-        verdict = await suspend(arrange)
-        if verdict and verdict.needs_claim and eviction.name in self.vetoed:
-            self._hold(eviction.name[0])
-        lost = self.world.goes_wrong(0.3)
-        return verdict is not None and verdict.allowed and not lost and eviction.name not in self.vetoed
-
-    def _hold(self, zone):
+    def held_by(self, name):
         """Once the faults are over, claims on pods that never go must leave a gap every four minutes."""
-        now, (since, until) = self.clock.now, self.holds.get(zone, (0, 0))
+        zone, now = name[0], self.clock.now
+        since, until = self.holds.get(zone, (0, 0))
         if now > self.world.calm + 60 and not self.world.partitioned:
             self.holds[zone] = since, until = since if now < until else now, now + self.design.timers.expiry
             self.longest_hold = max(self.longest_hold, until - since)
-
-    def _excused(self, name, began):
-        """A pod that was out of service anyway may be evicted: that takes nothing from the budget."""
-        return self.world.excused.get(name, 0) >= began
-
-    async def _linger(self, began):
-        left = max(began + REQUEST_SECONDS - self.clock.now, 0)
-        late = self.world.goes_wrong(3)
-        await self.clock.sleep(
-            self.rng.choice([left, self.rng.uniform(0, left)]) if late else min(0.01, left)
-        )
-
-    def _land(self, name, excused):
-        self.landed += 1
-        self.world.land(name, excused=excused)

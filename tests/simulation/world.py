@@ -1,29 +1,18 @@
-"""The truth: stored pods, their controllers, and a judge that shares no arithmetic with scalegate."""
+"""The truth under a ZoneAwarePodDisruptionBudget: StatefulSets, and a judge with arithmetic of its own."""
 
 import math
 from dataclasses import replace
+from functools import partial
 
-from scalegate.cluster.source import ClusterError
-from scalegate.decisions.eviction.claim import Claim
 from scalegate.decisions.eviction.records import Pod
+from tests.simulation.store import BudgetBroken, Store
 
 
-class BudgetBroken(Exception):
-    pass
-
-
-class World:
+class World(Store):
     def __init__(self, clock, rng, *, erases):
-        self.clock, self.rng, self.erases = clock, rng, erases
-        self.calm = clock.now + rng.choice([40, 100, 250])
-        self.fault_rate = rng.choice([0.02, 0.1, 0.3])
-        self.skews = rng.choice([[0], [0, 20], [0, 7, 20]])
-        self.skew = rng.choice(self.skews)
+        super().__init__(clock, rng, erases=erases)
         self.zones, self.size = "abc"[: rng.randint(2, 3)], rng.randint(1, 3)
         self.allowance, self.partitioned = rng.choice([1, 1, 2]), rng.random() < 0.3
-        self.pods, self.log, self.watchers = {}, [], []
-        self.marks = {}
-        """By UID: every condition that the pod has had, and its annotation."""
         self.orphaned = None
         """The zone whose StatefulSet was deleted with --cascade=orphan."""
         self.evicted = set()
@@ -31,46 +20,26 @@ class World:
         self.excused = {}
         """Names that are out of service for another reason, each with the time when it came back."""
         for name in self.names():
-            self._store(name, replace(self._new(name), created=0, phase="Running", ready=True))
+            self.store(name, replace(self._new(name), created=0, phase="Running", ready=True))
         if rng.random() < 0.2:
-            self._store("job", replace(self._new("job"), owner=None, phase="Succeeded"))
+            self.store("job", replace(self._new("job"), owner=None, controller="Job/job", phase="Succeeded"))
 
     def names(self):
         return [f"{zone}-{ordinal}" for zone in self.zones for ordinal in range(self.size)]
-
-    def goes_wrong(self, scale=1.0):
-        return self.clock.now < self.calm and self.rng.random() < self.fault_rate * scale
-
-    def delay(self, worst):
-        return self.rng.uniform(0, worst if self.goes_wrong() else 0.05)
-
-    def write_claim(self, pod, claim, *, copy):
-        stored = self.pods.get(pod.name)
-        if stored is None or stored.version != pod.version:
-            raise ClusterError(409 if stored else 404, "conflict")
-        conditions, annotation = self.marks.get(stored.uid, ([None], None))
-        annotation = claim and claim.annotation() if copy else annotation
-        return self._mark(stored, [*conditions, claim and claim.condition()], annotation)
-
-    def merge_patch(self, name, uid):
-        """Some controller replaces the conditions with those that it read earlier."""
-        if (pod := self.pods.get(name)) and pod.uid == uid:
-            conditions, annotation = self.marks[uid]
-            self._mark(pod, [*conditions, self.rng.choice(conditions)], annotation)
-            if self.goes_wrong(3):
-                self.rng.choice(self.watchers).crash()
-
-    def _mark(self, pod, conditions, annotation):
-        self.marks[pod.uid] = conditions, annotation
-        if self.erases and self.goes_wrong():
-            self.clock.after(self.rng.choice([0.01, 0.2, 5]), self.merge_patch, pod.name, pod.uid)
-        return self._store(pod.name, replace(pod, claim=Claim.read(conditions[-1], annotation)))
 
     def set_orphaned(self, zone):
         """None creates the StatefulSet again."""
         changed, self.orphaned = zone or self.orphaned, zone
         for name in [name for name in self.pods if name[0] == changed]:
-            self._store(name, replace(self.pods[name], owner=None if zone else changed, orphan=bool(zone)))
+            self.store(
+                name,
+                replace(
+                    self.pods[name],
+                    owner=None if zone else changed,
+                    orphan=bool(zone),
+                    controller="" if zone else f"StatefulSet/{changed}",
+                ),
+            )
         for name in self.names():
             self._create(name) if name[0] == changed else None
         self._forgive_empty_zone()
@@ -82,7 +51,11 @@ class World:
                 self.evicted.discard(name)
                 self.excused[name] = math.inf
 
-    def land(self, name, *, excused):
+    def landing(self, name, began):
+        """A pod that was out of service anyway may be evicted: that takes nothing from the budget."""
+        return partial(self._land, name, excused=self.excused.get(name, 0) >= began)
+
+    def _land(self, name, *, excused):
         """An allowed request deletes whichever pod has the name now."""
         pod = self.pods.get(name)
         if pod is None or pod.terminating:
@@ -117,24 +90,24 @@ class World:
             self.clock.after(1, self.lose if name in before else self._create, name)
 
     def _terminate(self, pod):
-        self._store(pod.name, replace(pod, terminating=True))
+        self.store(pod.name, replace(pod, terminating=True))
         self.clock.after(self.rng.choice([0, 1, 10]), self._remove, pod.name)
 
     def _remove(self, name):
-        self._store(name, None)
+        self.store(name, None)
         self._forgive_empty_zone()
         self.clock.after(self.rng.choice([0, 1]), self._create, name)
 
     def _create(self, name):
         if name in self.names() and name not in self.pods and name[0] != self.orphaned:
-            pod = self._store(name, self._new(name))
+            pod = self.store(name, self._new(name))
             self.clock.after(self.rng.choice([0.5, 2]), self._advance, pod, False)
             self.clock.after(self.rng.choice([2.5, 3, 8, 50]), self._advance, pod, True)
 
     def _advance(self, born, ready):
         pod = self.pods.get(born.name)
         if pod and pod.uid == born.uid and not pod.terminating:
-            self._store(pod.name, replace(pod, phase="Running", ready=ready))
+            self.store(pod.name, replace(pod, phase="Running", ready=ready))
             if ready:
                 self.evicted.discard(pod.name)
                 if self.excused.get(pod.name) == math.inf:
@@ -143,15 +116,18 @@ class World:
     def _new(self, name):
         created = math.floor(self.clock.now + self.skew)
         uid = f"uid-{len(self.log)}"
-        return Pod(name, uid, "", {}, name[0], "", "Pending", created, False, False, created, None)
-
-    def _store(self, name, pod):
-        if pod:
-            pod.version = str(len(self.log) + 1)
-            self.pods[name] = pod
-        else:
-            del self.pods[name]
-        self.log.append((name, pod))
-        for watcher in self.watchers:
-            watcher.notify()
-        return pod
+        return Pod(
+            name,
+            uid,
+            "",
+            {},
+            name[0],
+            "",
+            "Pending",
+            created,
+            False,
+            False,
+            created,
+            None,
+            controller=f"StatefulSet/{name[0]}",
+        )

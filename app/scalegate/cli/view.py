@@ -49,6 +49,8 @@ class View:
         timers = Timers(expiry=self.claim_seconds, settle=self.settle_seconds)
         budgets = Budgets(source, timers, namespace=namespace)
         await budgets.load()
+        for note in budgets.unread:
+            click.echo(f"scalegate: warning: {note}", err=True)
         return budgets
 
     async def in_force(self, source: Source, budgets: Budgets) -> dict[str, Enforcement]:

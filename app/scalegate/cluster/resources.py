@@ -59,4 +59,7 @@ NATIVE_BUDGETS = Resource("policy", "v1", "poddisruptionbudgets", "PodDisruption
 BUDGETS = Resource(
     "rollout-operator.grafana.com", "v1", "zoneawarepoddisruptionbudgets", "ZoneAwarePodDisruptionBudget"
 )
+TOPOLOGY_BUDGETS = Resource(
+    "scalegate.io", "v1alpha1", "topologydisruptionbudgets", "TopologyDisruptionBudget"
+)
 FLEET_POLICIES = Resource("scalegate.io", "v1alpha1", "fleetpolicies", "FleetPolicy")

@@ -35,7 +35,7 @@ _METADATA = _fields(
     annotations=_LABELS,
     creationTimestamp=_TIME,
     deletionTimestamp=_TIME,
-    ownerReferences=_list(_fields("kind", "name", kind=_TEXT, name=_TEXT)),
+    ownerReferences=_list(_fields("kind", "name", apiVersion=_TEXT, kind=_TEXT, name=_TEXT)),
 )
 _SELECTOR = _fields(
     matchLabels=_LABELS,
@@ -45,6 +45,7 @@ _CONDITION = _fields(
     "type", type=_TEXT, status=_TEXT, message=_TEXT, lastTransitionTime=_TIME, lastProbeTime=_TIME
 )
 _CONTAINERS = _list(_fields(state=_fields(waiting=_fields(reason=_TEXT))))
+_TEMPLATE = _fields(metadata=_fields(labels=_LABELS))
 _KINDS = {
     "Pod": {
         "spec": _fields(nodeName=_TEXT),
@@ -56,9 +57,10 @@ _KINDS = {
         ),
     },
     "StatefulSet": {
-        "spec": _fields(replicas=_COUNT, ordinals=_fields(start=_COUNT)),
+        "spec": _fields(replicas=_COUNT, ordinals=_fields(start=_COUNT), template=_TEMPLATE),
         "status": _fields(replicas=_COUNT),
     },
+    "Deployment": {"spec": _fields(replicas=_COUNT, template=_TEMPLATE)},
     "PodDisruptionBudget": {
         "spec": _fields(selector=_SELECTOR),
         "status": _fields(
@@ -70,6 +72,7 @@ _KINDS = {
         ),
     },
     "ZoneAwarePodDisruptionBudget": {"spec": _fields(selector=_SELECTOR)},
+    "TopologyDisruptionBudget": {"spec": _fields(selector=_SELECTOR), "status": _fields(roster=_fields())},
 }
 
 

@@ -1,20 +1,13 @@
-"""Which pods count: StatefulSets' own, their orphans, and whatever another kind of membership says."""
+"""Which pods count: StatefulSets' own, and their orphans."""
 
 from datetime import UTC, datetime
 
 import pytest
 
 import scalegate
-from scalegate.decisions.eviction.arithmetic import BudgetCheck
-from scalegate.decisions.eviction.budget import Budget
-from scalegate.decisions.eviction.group import Group
-from scalegate.decisions.eviction.membership import Seat
-from scalegate.decisions.eviction.records import Pod
-from scalegate.decisions.eviction.timers import Timers
-from scalegate.decisions.kube.selectors import Selector
 from scalegate.manifests.snapshots import read_snapshot
 from tests.rig.tools import ROOT
-from tests.unit.eviction.scenario import LABELS, NOW, PARTITIONS, pod, statefulset, zones
+from tests.unit.eviction.scenario import LABELS, NOW, PARTITIONS, statefulset, zones
 
 
 def controlled_by(kind):
@@ -69,35 +62,3 @@ def test_a_budget_over_nothing_but_a_deployment_does_not_seem_to_work():
     assert (
         zones().pod("web-x7k2p", **controlled_by("ReplicaSet")).evict("web-x7k2p").reason == "invalid-budget"
     )
-
-
-class ByRoster:
-    """Names with no ordinals, in zones that no StatefulSet defines."""
-
-    def __init__(self, roster, pods):
-        self.roster, self.pods, self.zones = roster, pods, set(roster.values())
-
-    def fault(self):
-        return None
-
-    def place(self, name):
-        return Seat(self.roster[name], self.roster[name]), self.pods.get(name)
-
-    def absence(self, name):
-        return "gone", ""
-
-    def seat_of(self, pod):
-        return self.place(pod.name)[0]
-
-    def size(self, zone):
-        return list(self.roster.values()).count(zone)
-
-
-def test_the_arithmetic_works_on_any_membership():
-    roster = {"ash": "east", "elm": "east", "oak": "west"}
-    pods = {name: Pod.parse(pod(name, owner=None)) for name in ("ash", "oak")}
-    group = Group(Budget("trees", Selector(), percentage=100), ByRoster(roster, pods), Timers())
-    for name in roster:
-        group.refresh(name, NOW)
-    assert BudgetCheck("prod", group, pods["ash"], NOW).refusal() is None
-    assert "east is disrupted (elm gone)" in BudgetCheck("prod", group, pods["oak"], NOW).refusal().message

@@ -13,7 +13,13 @@ from tests.rig.server import Server
 from tests.rig.tools import ROOT
 
 GAUGE = "scalegate_watch_staleness_seconds"
-EVICTION = {"zoneawarepoddisruptionbudgets", "poddisruptionbudgets", "pods", "statefulsets"}
+EVICTION = {
+    "zoneawarepoddisruptionbudgets",
+    "topologydisruptionbudgets",
+    "poddisruptionbudgets",
+    "pods",
+    "statefulsets",
+}
 FLEET = {"fleetpolicies", "fleets", "gameservers"}
 COUNTER = {"type": "Counter", "counter": {"key": "players", "bufferSize": 5, "maxCapacity": 50}}
 

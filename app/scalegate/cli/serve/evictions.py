@@ -37,6 +37,11 @@ FLAGS = [
         metavar="NAMESPACE/KEY=VALUE,...",
         help="The pods of all replicas. New pods settle while one of them runs without --require-pin.",
     ),
+    click.Option(
+        ["--topology-budgets/--no-topology-budgets"],
+        default=True,
+        help="Enforce TopologyDisruptionBudgets. Without them it needs no right to Deployments or nodes.",
+    ),
     *TIMER_FLAGS,
     click.Option(
         ["--delete-exempt-user"],

@@ -1,71 +1,105 @@
 """Every budget in the cluster, with a `Guard` for each namespace that has one."""
 
 import asyncio
-import logging
 import time
-from collections.abc import Iterator
-from contextlib import aclosing
+from collections.abc import Callable, Iterator
+from contextlib import aclosing, contextmanager
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
-from scalegate.cluster.evictions.guard import Guard
+from scalegate.cluster.evictions.guard import Guard, Shared
+from scalegate.cluster.evictions.owners import OwnerReader
+from scalegate.cluster.evictions.rosters import Stored
+from scalegate.cluster.evictions.topology import read_budget, read_stored
+from scalegate.cluster.evictions.trials import read_ledger, try_budget
 from scalegate.cluster.mirror import Key, Mirror
-from scalegate.cluster.resources import BUDGETS, PODS, STATEFULSETS, Resource
-from scalegate.cluster.source import Scope, Source
+from scalegate.cluster.resources import BUDGETS, NODES, PODS, STATEFULSETS, TOPOLOGY_BUDGETS, Resource
+from scalegate.cluster.source import ClusterError, Scope, Source
 from scalegate.cluster.supervisor import Supervisor
 from scalegate.cluster.watch import LISTS_AT_ONCE, Watch
-from scalegate.decisions.eviction.budget import Budget
+from scalegate.decisions.eviction.budget import Budget, budget_key
 from scalegate.decisions.eviction.ledger import Ledger
+from scalegate.decisions.eviction.preview import Preview
 from scalegate.decisions.eviction.status import BudgetStatus, statuses
 from scalegate.decisions.eviction.timers import Timers
+from scalegate.decisions.eviction.topology.nodes import Node
 from scalegate.decisions.kube.durations import spoken
 from scalegate.decisions.kube.objects import Json
-from scalegate.decisions.kube.selectors import Selector
 
 OWN_WATCHES = 10
 """Up to this many guarded namespaces, each has its own watches. Beyond, they share cluster-wide ones."""
 
-log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class Budgets:
-    """Either `run` it, to follow the cluster, or `load` it, for one look."""
+    """Either `run` it, to follow the cluster, or `load` it, for one look. It writes only if `serving`."""
 
     def __init__(
-        self, source: Source, timers: Timers, *, namespace: str | None = None, observe: bool = False
+        self,
+        source: Source,
+        timers: Timers,
+        *,
+        namespace: str | None = None,
+        observe: bool = False,
+        serving: bool = False,
+        topology_budgets: bool = True,
     ) -> None:
         self._source, self._timers, self._observe = source, timers, observe
-        self._budgets = Mirror(
-            source, BUDGETS, _read_budget, namespace=namespace, on_change=self._on_budget, trust_silence=False
-        )
-        self._shared: dict[Resource, Watch] = {}
         self.guards: dict[str, Guard] = {}
-        self._watches = Supervisor()
-        self._watches.start(self._budgets)
-        self._was_ready = False
+        self.unread: list[str] = []
+        """After `load`: what this user may not read, and what follows from that."""
+        self._watches, self._was_ready = Supervisor(), False
+        self._shared_watches: dict[Resource, Watch] = {}
+        self._nodes: dict[str, Node] = {}
+        nodes = Mirror(source, NODES, Node.parse, on_change=self._on_node, kept_in=self._nodes)
+        owners = OwnerReader(source, as_user=not serving)
+        self._shared = Shared(source, self._shared_watch, self._nodes, nodes, owners, serving)
+        self._node_mirrors: list[Mirror[Any]] = []
+        """It has the one, from when a budget first needs it."""
+        self._budgets: list[Mirror[Any]] = []
+        self._follow(BUDGETS, partial(read_budget, BUDGETS), self._on_budget, namespace)
+        if topology_budgets:
+            self._follow(TOPOLOGY_BUDGETS, read_stored, self._on_topology_budget, namespace)
+
+    def _follow(
+        self,
+        resource: Resource,
+        slim: Callable[[Json], T],
+        on_change: Callable[[Key, T | None, T | None], None],
+        namespace: str | None,
+    ) -> None:
+        mirror = Mirror(
+            self._source, resource, slim, namespace=namespace, on_change=on_change, trust_silence=False
+        )
+        self._budgets.append(mirror)
+        self._watches.start(mirror)
 
     def ready(self) -> bool:
         """The budgets are in, and each namespace is read or has failed, which refuses only its own evictions.
 
         It stays true, because an unready server makes drains fail, not wait.
         """
-        self._was_ready = self._was_ready or (self._budgets.synced and all(m.tried for m in self.mirrors()))
+        self._was_ready = self._was_ready or (
+            all(m.synced for m in self._budgets) and all(m.tried for m in self.mirrors())
+        )
         return self._was_ready
 
     def mirrors(self) -> Iterator[Mirror[Any]]:
-        yield self._budgets
+        yield from (*self._budgets, *self._node_mirrors)
         for guard in self.guards.values():
             yield from guard.mirrors
 
     @property
     def fresh(self) -> bool:
         """No budget exists that is not known here."""
-        return self._budgets.fresh
+        return all(mirror.fresh for mirror in self._budgets)
 
     def why_unknown(self, namespace: str) -> str | None:
         """Why the state of a namespace is not known, if it is not."""
         guard = self.guards.get(namespace)
-        mirrors: tuple[Mirror[Any], ...] = (self._budgets, *guard.mirrors) if guard else (self._budgets,)
+        mirrors = self._budgets + guard.rests_on() if guard else self._budgets
         for mirror in mirrors:
             mirror.needed()
         for mirror in mirrors:
@@ -76,10 +110,19 @@ class Budgets:
                 return f"{mirror.resource.plural} {state}" + (f" ({mirror.error})" if mirror.error else "")
         return None
 
-    def statuses(self) -> list[BudgetStatus]:
+    def statuses(self, *, warn: bool = True) -> list[BudgetStatus]:
         now = time.time()
-        known = [name for name in sorted(self.guards) if all(m.synced for m in self.guards[name].mirrors)]
-        return [status for name in known for status in statuses(self.guards[name].ledger, now)]
+        known = [
+            guard for _, guard in sorted(self.guards.items()) if all(m.synced for m in guard.mirrors[:3])
+        ]
+        return [status for guard in known for status in statuses(guard.ledger, now, warn=warn)]
+
+    async def preview(self, obj: Json) -> Preview | None:
+        """For a budget that is not stored yet. None if there is too much to read. Raises ClusterError."""
+        budget, namespace = Budget.parse(obj), obj["metadata"]["namespace"]
+        guard = None if self.why_unknown(namespace) else self.guards.get(namespace)
+        ledger = guard.ledger if guard else await read_ledger(self._source, namespace, budget)
+        return await try_budget(self._source, self._shared.owners, ledger, budget) if ledger else None
 
     async def ledger(self, namespace: str) -> Ledger:
         """The namespace's ledger. Where none is kept, a sample: a page of StatefulSets and one of pods."""
@@ -97,7 +140,14 @@ class Budgets:
             guard.ledger.put_timers(timers, time.time())
 
     async def load(self) -> None:
-        await self._budgets.load()
+        await self._budgets[0].load()
+        for mirror in self._budgets[1:]:
+            if not await self._load_if_allowed(mirror, "they are left out"):
+                self._watches.stop(self._budgets.pop())
+        if self.guards:
+            stored_zones = "zones are as the budgets last stored them" if self._node_mirrors else ""
+            if not await self._load_if_allowed(self._shared.node_mirror, stored_zones) and self._node_mirrors:
+                self._watches.stop(self._node_mirrors.pop())
         waiting = (mirror for guard in self.guards.values() for mirror in guard.mirrors)
 
         async def load_in_turn() -> None:
@@ -113,6 +163,18 @@ class Budgets:
         # A command that reports on a namespace must not do so from a part of it.
         if error := next((mirror.error for mirror in self.mirrors() if mirror.error), None):
             raise error
+        for guard in self.guards.values():
+            await guard.topologies.load()
+
+    async def _load_if_allowed(self, mirror: Mirror[Any], otherwise: str) -> bool:
+        try:
+            await mirror.load()
+        except ClusterError as error:
+            if error.status != 403:
+                raise
+            self.unread += [f"you may not list {mirror.resource.plural}, so {otherwise}"] if otherwise else []
+            return False
+        return True
 
     async def run(self) -> None:
         await self._watches.run()
@@ -120,30 +182,42 @@ class Budgets:
     def _shared_watch(self, resource: Resource) -> Watch | None:
         if len(self.guards) <= OWN_WATCHES:
             return None
-        if resource not in self._shared:
-            self._shared[resource] = Watch(self._source, Scope(resource), shared=True)
-        return self._shared[resource]
+        if resource not in self._shared_watches:
+            self._shared_watches[resource] = Watch(self._source, Scope(resource), shared=True)
+        return self._shared_watches[resource]
 
-    def _on_budget(self, key: Key, old: Budget | None, budget: Budget | None) -> None:
-        namespace, name = key
+    @contextmanager
+    def _guard(self, namespace: str) -> Iterator[Guard]:
+        """It lasts while the namespace has a budget."""
         if namespace not in self.guards:
-            self.guards[namespace] = Guard(self._source, namespace, self._timers, self._shared_watch)
+            self.guards[namespace] = Guard(self._shared, namespace, self._timers)
             self._watches.start(self.guards[namespace])
-        ledger = self.guards[namespace].ledger
-        ledger.put_budget(
-            name, replace(budget, observe=True) if budget and self._observe else budget, time.time()
-        )
-        if not ledger.groups:
+        yield self.guards[namespace]
+        if not self.guards[namespace].ledger.groups:
             self._watches.stop(self.guards.pop(namespace))
 
+    def _on_budget(self, key: Key, old: Budget | None, budget: Budget | None) -> None:
+        budget = replace(budget, observe=True) if budget and self._observe else budget
+        with self._guard(key[0]) as guard:
+            guard.ledger.put_budget(key[1], budget, time.time())
 
-def _read_budget(obj: Json) -> Budget:
-    """One that cannot be read refuses every eviction in its own namespace, and no other."""
-    try:
-        return Budget.parse(obj)
-    except Exception as error:
-        log.exception("cannot read the budget %s/%s", obj["metadata"]["namespace"], obj["metadata"]["name"])
-        return Budget(obj["metadata"]["name"], Selector(), fault=f"it cannot be read: {type(error).__name__}")
+    def _on_topology_budget(self, key: Key, old: Stored | None, stored: Stored | None) -> None:
+        with self._guard(key[0]) as guard:
+            guard.put_topology_budget(
+                budget_key(TOPOLOGY_BUDGETS.kind, key[1]), stored, observe=self._observe
+            )
+            if guard.reads_nodes and not self._node_mirrors:
+                self._node_mirrors.append(self._shared.node_mirror)
+                self._watches.start(self._shared.node_mirror)
+
+    def _on_node(self, key: Key, old: Node | None, node: Node | None) -> None:
+        if node is None:
+            del self._nodes[key[1]]
+        else:
+            self._nodes[key[1]] = node
+        for guard in self.guards.values():
+            if guard.reads_nodes:
+                guard.ledger.node_changed(key[1], old, time.time())
 
 
 async def load_statuses(source: Source, namespace: str | None = None) -> list[BudgetStatus]:

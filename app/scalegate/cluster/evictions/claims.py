@@ -8,6 +8,7 @@ Between our "allow" and the deletion, a pod still looks healthy. So the gap is r
    claim and deletion in the namespace.
 4. Decide again, as of that very event: of two racing claims, the earlier wins. After a relist the order is
    lost, and every claim counts.
+   A TopologyDisruptionBudget then confirms its owners and its roster: see `rosters`.
 5. On any outcome but allow, put back what the claim replaced, unless another request has claimed since.
 
 StatefulSets reuse pod names, so an "allow" that needs no claim rests on a fresh read instead.
@@ -15,15 +16,17 @@ StatefulSets reuse pod names, so an "allow" that needs no claim rests on a fresh
 Everything outside comes through `Port`, so that the simulation in the tests can drive this very code.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from scalegate.cluster.evictions.rosters import RosterKeeper
 from scalegate.cluster.source import ClusterError
 from scalegate.decisions.eviction.claim import Claim
 from scalegate.decisions.eviction.decide import decide, next_claim
 from scalegate.decisions.eviction.ledger import Ledger
+from scalegate.decisions.eviction.owners import Owner
 from scalegate.decisions.eviction.pins import when_absent
 from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.verdict import Eviction, Verdict, try_again
@@ -51,6 +54,10 @@ class Port(Protocol):
         """Wait for the pod watch to make the condition true. False once the deadline has passed."""
 
 
+Grounds = list[tuple[RosterKeeper, dict[str, Owner]]]
+"""What an "allow" rests on, under each TopologyDisruptionBudget."""
+
+
 @dataclass(slots=True)
 class Attempt:
     eviction: Eviction
@@ -58,6 +65,7 @@ class Attempt:
     claim: Claim
     verdict: Verdict | None = None
     """The second decision, once the watch has delivered the claim."""
+    grounds: Grounds = field(default_factory=list)
 
     def shown_by(self, pod: Pod) -> bool:
         return pod.claim is not None and pod.claim.token == self.claim.token
@@ -66,8 +74,8 @@ class Attempt:
 class Claims:
     """One replica's claims in one namespace."""
 
-    def __init__(self, ledger: Ledger, port: Port) -> None:
-        self.ledger, self._port = ledger, port
+    def __init__(self, ledger: Ledger, port: Port, keepers: Mapping[str, RosterKeeper] | None = None) -> None:
+        self.ledger, self._port, self._keepers = ledger, port, {} if keepers is None else keepers
         self.in_flight: dict[str, Attempt] = {}
 
     def from_memory(self, eviction: Eviction) -> Verdict:
@@ -100,6 +108,22 @@ class Claims:
         attempt, pod = self.in_flight.get(name), self.ledger.pods.get(name)
         if attempt and pod and attempt.verdict is None and attempt.shown_by(pod):
             attempt.verdict = decide(self.ledger, attempt.eviction, pod, self._port.now(), claimed=True)
+            attempt.grounds = self._grounds(attempt.verdict)
+
+    def _grounds(self, verdict: Verdict) -> Grounds:
+        if not verdict.needs_claim or verdict.reason == "overridden":
+            return []
+        keepers = (self._keepers[key] for key in verdict.budgets if key in self._keepers)
+        counted = verdict.reason != "pending"
+        return [(each, each.owners() if counted else {}) for each in keepers if not each.group.budget.observe]
+
+    async def _confirmed(
+        self, eviction: Eviction, verdict: Verdict, grounds: Grounds, deadline: float
+    ) -> Verdict:
+        for keeper, owners in grounds:
+            if doubt := await keeper.confirm(eviction.name, owners):
+                return try_again("unknown-state", eviction.name, doubt)
+        return verdict if not grounds or self._port.now() < deadline else _too_late(eviction)
 
     def _subject(self, eviction: Eviction) -> Pod | None:
         if eviction.deleting:
@@ -137,7 +161,9 @@ class Claims:
 
     async def _second_decision(self, attempt: Attempt, deadline: float) -> Verdict:
         in_time = await self._port.watch_until(lambda: attempt.verdict is not None, deadline)
-        return attempt.verdict if in_time and attempt.verdict is not None else _too_late(attempt.eviction)
+        if not in_time or attempt.verdict is None:
+            return _too_late(attempt.eviction)
+        return await self._confirmed(attempt.eviction, attempt.verdict, attempt.grounds, deadline)
 
     async def _put_back(self, attempt: Attempt, pod: Pod | None) -> None:
         """If this fails too, the claim expires."""
@@ -153,7 +179,8 @@ class Claims:
         """Our claim changes the pod, so the API server admits a DELETE again. Another write would loop."""
         if not await self._port.watch_until(lambda: self._port.version() >= int(pod.version), deadline):
             return _too_late(eviction)
-        return decide(self.ledger, eviction, pod, self._port.now(), claimed=True)
+        verdict = decide(self.ledger, eviction, pod, self._port.now(), claimed=True)
+        return await self._confirmed(eviction, verdict, self._grounds(verdict), deadline)
 
 
 def _too_late(eviction: Eviction) -> Verdict:

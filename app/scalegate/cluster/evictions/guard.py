@@ -6,72 +6,112 @@ import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from scalegate.cluster.evictions.claims import Claims
+from scalegate.cluster.evictions.owners import OwnerReader
+from scalegate.cluster.evictions.rosters import Stored
+from scalegate.cluster.evictions.topology import Topologies
 from scalegate.cluster.mirror import Key, Mirror
-from scalegate.cluster.resources import NATIVE_BUDGETS, PODS, STATEFULSETS, Resource
+from scalegate.cluster.resources import DEPLOYMENTS, NATIVE_BUDGETS, PODS, STATEFULSETS, Resource
 from scalegate.cluster.source import ClusterError, Source
+from scalegate.cluster.supervisor import Supervisor
 from scalegate.cluster.watch import Watch
 from scalegate.decisions.eviction.claim import CLAIM, CLAIM_COPY, Claim
 from scalegate.decisions.eviction.ledger import Ledger
+from scalegate.decisions.eviction.owners import DEPLOYMENT, Owner
 from scalegate.decisions.eviction.records import NativeBudget, Pod, StatefulSet
 from scalegate.decisions.eviction.timers import Timers
+from scalegate.decisions.eviction.topology.nodes import Node, Nodes
 from scalegate.decisions.kube.objects import Json
 
+T = TypeVar("T")
+
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all guards have in common."""
+
+    source: Source
+    watch: Callable[[Resource], Watch | None]
+    nodes: Nodes
+    node_mirror: Mirror[Node]
+    owners: OwnerReader
+    serving: bool
+    """False for a command, which only looks."""
 
 
 class Guard:
     """It is the claim protocol's `Port`. One pod watch serves the whole namespace, which keeps its order."""
 
-    def __init__(
-        self, source: Source, namespace: str, timers: Timers, shared_watch: Callable[[Resource], Watch | None]
-    ) -> None:
-        self._source = source
-        self.ledger = ledger = Ledger(namespace, timers)
-        self.claims = Claims(ledger, self)
+    def __init__(self, shared: Shared, namespace: str, timers: Timers) -> None:
+        self._source, self._shared = shared.source, shared
+        self.ledger = ledger = Ledger(namespace, timers, shared.nodes)
         self.uncopied_claims = 0
-        self._pod_event = asyncio.Event()
-        self._pods = Mirror(
-            source,
-            PODS,
-            Pod.parse,
-            namespace=namespace,
-            on_change=self._on_pod,
-            on_list=self._on_list,
-            kept_in=ledger.pods,
-            shared_watch=shared_watch,
-        )
-        zones = Mirror(
-            source,
+        self.mirrors: list[Mirror[Any]] = []
+        self.reads_nodes = False
+        self._jobs, self._pod_event, self._followed_until = Supervisor(), asyncio.Event(), 0
+        self._pods = self._follow(PODS, Pod.parse, self._on_pod, on_list=self._on_list, kept_in=ledger.pods)
+        self._follow(
             STATEFULSETS,
             StatefulSet.parse,
-            namespace=namespace,
-            on_change=lambda key, _, zone: ledger.put_statefulset(key[1], zone, self.now()),
-            shared_watch=shared_watch,
+            lambda key, _, new: ledger.put_statefulset(key[1], new, self.now()),
         )
-        native_budgets = Mirror(
-            source,
-            NATIVE_BUDGETS,
-            NativeBudget.parse,
-            namespace=namespace,
-            on_change=lambda key, _, native: ledger.put_native_budget(key[1], native),
-            shared_watch=shared_watch,
+        self._follow(
+            NATIVE_BUDGETS, NativeBudget.parse, lambda key, _, new: ledger.put_native_budget(key[1], new)
         )
-        self.mirrors = (self._pods, zones, native_budgets)
+        self.topologies = Topologies(
+            self._source, ledger, shared.owners, self.rests_on, writes=shared.serving
+        )
+        self.claims = Claims(ledger, self, self.topologies.keepers)
+
+    def _follow(
+        self,
+        resource: Resource,
+        slim: Callable[[Json], T],
+        on_change: Callable[[Key, T | None, T | None], None],
+        **more: Any,
+    ) -> Mirror[T]:
+        namespace, watch = self.ledger.namespace, self._shared.watch
+        mirror = Mirror(
+            self._source, resource, slim, namespace=namespace, on_change=on_change, shared_watch=watch, **more
+        )
+        self.mirrors.append(mirror)
+        self._jobs.start(mirror)
+        return mirror
 
     async def run(self) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            for mirror in self.mirrors:
-                tasks.create_task(mirror.run())
+        await self._jobs.run()
+
+    def rests_on(self) -> list[Mirror[Any]]:
+        """The copies that an answer here needs."""
+        mirrors = self.mirrors if self.ledger.censuses else self.mirrors[:3]
+        return [*mirrors, self._shared.node_mirror] if self.reads_nodes else mirrors
+
+    def put_topology_budget(self, key: str, stored: Stored | None, *, observe: bool) -> None:
+        if all(mirror.resource is not DEPLOYMENTS for mirror in self.mirrors):
+            self._follow(DEPLOYMENTS, Owner.of_deployment, self._on_deployment)
+            self._jobs.start(self.topologies)
+        self.topologies.put(key, stored, observe=observe)
+        self.reads_nodes = any(census.budget.reads_nodes for census in self.ledger.censuses.values())
+
+    def _on_deployment(self, key: Key, old: Owner | None, new: Owner | None) -> None:
+        self.ledger.put_owner(DEPLOYMENT + key[1], new, self.now())
 
     def _on_pod(self, key: Key, old: Pod | None, pod: Pod | None) -> None:
         self.ledger.put_pod(key[1], pod, self.now())
         if self._pods.ordered:
+            self._followed_until = self._pods.version
             self.claims.delivered(key[1])
             self._wake()
 
     def _on_list(self) -> None:
+        listed = self._pods.version  # it is lower after a restore of etcd
+        self.topologies.pods_listed(self._followed_until if self._followed_until <= listed else 0)
+        self._followed_until = listed
         for name in self.claims.in_flight:
             self.claims.delivered(name)
         self._wake()

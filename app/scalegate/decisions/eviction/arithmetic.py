@@ -9,6 +9,7 @@ from scalegate.decisions.eviction.group import Group
 from scalegate.decisions.eviction.membership import EVERYWHERE, Seat
 from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.verdict import Cause, Reason, Verdict
+from scalegate.decisions.specs import tdb
 from scalegate.decisions.specs.zpdb import UNHEALTHY_POLICY
 
 NAMED = 5
@@ -20,13 +21,15 @@ def against_partition(group: Group, zone: str, partition: str, now: float) -> tu
     names = [
         name
         for name in group.unavailable(now).get(partition, ())
-        # The delay is for other zones.
-        if group.seats[name].zone != zone
-        or not (pod := group.member(name))
-        or now < group.available_from(pod)
+        if group.seats[name].zone != zone or not group.is_available(name, now)
     ]
-    others = (other for other in group.membership.zones if other != zone)
-    return names, [other for other in others if partition not in group.scopes[other]]
+    zones = group.membership.zones if group.membership.in_every_zone() else ()
+    return names, [other for other in zones if other != zone and partition not in group.scopes[other]]
+
+
+def against_own_zone(group: Group, zone: str, now: float) -> Collection[str]:
+    names = group.unavailable(now).get(zone, {})
+    return {n: None for n in names if not group.is_available(n, now)} if group.budget.delay else names
 
 
 @dataclass(slots=True)
@@ -49,25 +52,44 @@ class BudgetCheck:
             return None
         allowance = group.allowance(seat.zone)
         if not allowance and self.deleting:  # a frozen budget stops drains, not rollouts
-            allowance = 1 if budget.partitioned else group.membership.rollout_allowance(seat.zone)
+            allowance = 1 if budget.partitioned else group.membership.rollout_allowance(self.pod)
         if not allowance:
-            field = "maxUnavailable" if budget.percentage is None else "maxUnavailablePercentage"
+            apart = budget.percentage is not None and budget.kind != tdb.KIND
+            field = "maxUnavailablePercentage" if apart else "maxUnavailable"
             return self.refuse("zero-allowance", "because the allowance is 0", f"raise {field}")
         names, count = self._others(EVERYWHERE)
         if count:
             cause = f"while a pod without a {'partition' if budget.partitioned else 'zone'} is unavailable"
             return self._blocked("stray-pod", cause, names, count, 1)
-        return (
-            self._in_partition(seat, allowance) if budget.partitioned else self._in_zone(seat.zone, allowance)
-        )
+        within = self._in_partition if budget.partitioned else self._in_zone
+        return refusal if (refusal := within(seat, allowance)) is not None else self._above_floor()
 
-    def _in_zone(self, zone: str, allowance: int) -> Verdict | None:
-        others = {other: self._others(other) for other in self.group.membership.zones if other != zone}
+    def _above_floor(self) -> Verdict | None:
+        group = self.group
+        if (spare := group.spare(self.now)) is None:
+            return None
+        going = [name for name in {self.pod.name, *self.leaving} if group.is_available(name, self.now)]
+        if (left := spare - len(going)) >= 0:
+            return None
+        cause = f"because {left + group.floor()} pods would be left, and minAvailable is {group.floor()}"
+        if group.floor() >= group.membership.expected():
+            return self.refuse("min-available", cause, "waiting will not help: lower it, or add pods")
+        down = (
+            n for n in chain(*group.unavailable(self.now).values()) if not group.is_available(n, self.now)
+        )
+        names = [name for name in chain(down, sorted(going)) if name != self.pod.name]
+        return self._blocked("min-available", cause, names, len(names), len(names) + left + 1)
+
+    def _in_zone(self, seat: Seat, allowance: int) -> Verdict | None:
+        zone, seats = seat.zone, self.group.seats
+        suspects = {*self.group.unavailable(self.now), *(seats[n].scope for n in self.leaving if n in seats)}
+        others = {other: self._others(other) for other in sorted(suspects - {zone, EVERYWHERE})}
         if disrupted := [other for other, (_, count) in others.items() if count]:
-            cause = f"while {' and '.join(disrupted)} {'is' if len(disrupted) == 1 else 'are'} disrupted"
+            zones = " and ".join(disrupted) if len(disrupted) <= NAMED else f"{len(disrupted)} other zones"
+            cause = f"while {zones} {'is' if len(disrupted) == 1 else 'are'} disrupted"
             names = chain.from_iterable(names for names, _ in others.values())
             return self._blocked("other-zone", cause, names, sum(count for _, count in others.values()), 1)
-        own, count = self._others(zone)
+        own, count = self._others(zone, against_own_zone(self.group, zone, self.now))
         if count >= allowance:
             cause = f"while {zone} is at its limit of {allowance} unavailable"
             return self._blocked("zone-full", cause, own, count, allowance)
@@ -96,9 +118,9 @@ class BudgetCheck:
         cause += f", counting that {lack}" if absent else ""
         return self._blocked("partition-full", cause, names, len(names), allowance - len(absent))
 
-    def _others(self, scope: str) -> tuple[Iterable[str], int]:
+    def _others(self, scope: str, known: Collection[str] | None = None) -> tuple[Iterable[str], int]:
         """The other pods that count against a scope, and how many they are, without walking them all."""
-        known = self.group.unavailable(self.now).get(scope, {})
+        known = self.group.unavailable(self.now).get(scope, {}) if known is None else known
         extra = [name for name in self._leaving(scope) if name not in known and name != self.pod.name]
         names = (name for name in chain(known, extra) if name != self.pod.name)
         return names, len(known) + len(extra) - (self.pod.name in known)
@@ -116,10 +138,10 @@ class BudgetCheck:
 
     def _remedy(self, named: list[str], count: int, limit: int) -> str:
         if not self.pod.ready and any(_running_unready(self.group.member(name)) for name in named):
-            return (
-                "these unready pods block each other: repair one, "
-                f"or annotate the budget with {UNHEALTHY_POLICY}=AlwaysAllow"
-            )
+            setting = f"annotate the budget with {UNHEALTHY_POLICY}=AlwaysAllow"
+            if self.group.budget.kind == tdb.KIND:
+                setting = "set the budget's unhealthyPodEvictionPolicy to AlwaysAllow"
+            return f"these unready pods block each other: repair one, or {setting}"
         repairs = [fix for name in named if (fix := repair(self.group, self.namespace, name))]
         if len(repairs) >= limit:  # the rest could all recover, and it would still be refused
             return repairs[0]
@@ -127,9 +149,9 @@ class BudgetCheck:
         return f"wait for {which} to recover"
 
     def refuse(self, reason: Reason, cause: str, remedy: str) -> Verdict:
-        action, budget = "delete" if self.deleting else "evict", self.group.budget.name
-        message = f"budget {self.namespace}/{budget}: cannot {action} {self.pod.name} {cause}"
-        return Verdict(False, reason, message, remedy, budgets=[budget])
+        action, budget = "delete" if self.deleting else "evict", self.group.budget
+        message = f"budget {self.namespace}/{budget.name}: cannot {action} {self.pod.name} {cause}"
+        return Verdict(False, reason, message, remedy, budgets=[budget.key])
 
 
 def _running_unready(pod: Pod | None) -> bool:

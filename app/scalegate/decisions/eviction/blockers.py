@@ -3,6 +3,7 @@
 from scalegate.decisions.eviction.group import Group
 from scalegate.decisions.eviction.records import UNSCHEDULABLE
 from scalegate.decisions.kube.durations import spoken
+from scalegate.decisions.specs import tdb, zpdb
 
 
 def why_unavailable(group: Group, name: str, now: float) -> str:
@@ -19,7 +20,8 @@ def why_unavailable(group: Group, name: str, now: float) -> str:
     if now < timers.settles(pod):
         return f"new, settling for another {spoken(timers.settles(pod) - now)}"
     if now < (delayed := pod.ready_changed + group.budget.delay):
-        return f"within crossZoneEvictionDelay for another {spoken(delayed - now)}"
+        field = "minReadySeconds" if group.budget.kind == tdb.KIND else zpdb.DELAY
+        return f"within {field} for another {spoken(delayed - now)}"
     return "being evicted"
 
 

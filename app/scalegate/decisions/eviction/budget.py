@@ -1,7 +1,8 @@
-"""A zone budget, as the eviction decision reads it."""
+"""A zone budget of either kind, as the eviction decision reads it."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 from pydantic import ValidationError
 
@@ -9,8 +10,17 @@ from scalegate.decisions.kube.durations import SECOND
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.paths import field_path
 from scalegate.decisions.kube.selectors import Labels, Selector
-from scalegate.decisions.specs import zpdb
+from scalegate.decisions.specs import tdb, zpdb
+from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
+
+Spec = TypeVar("Spec", bound=Model)
+NO_FLOOR = tdb.Amount(0)
+
+
+def budget_key(kind: str, name: str) -> str:
+    """Unique among the budgets of a namespace."""
+    return f"tdb/{name}" if kind == tdb.KIND else name
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +28,8 @@ class Budget:
     name: str
     selector: Selector | None
     uid: str = ""
+    kind: str = zpdb.KIND
+    generation: int = 0
     observe: bool = False
     guards_deletes: bool = False
     lets_unready_go: bool = False
@@ -30,10 +42,24 @@ class Budget:
     regex: str = ""
     regex_group: int = 1
     delay: float = 0
+    """For how long a pod that has recovered still counts against the other zones."""
+    node_label: str = tdb.ZONE_LABEL
+    pod_label: str = ""
+    partition_labels: tuple[str, ...] = ()
+    min_available: tdb.Amount = NO_FLOOR
+    replicas: int | None = None
+
+    @property
+    def key(self) -> str:
+        return budget_key(self.kind, self.name)
 
     @property
     def partitioned(self) -> bool:
-        return bool(self.regex)
+        return bool(self.regex or self.partition_labels)
+
+    @property
+    def reads_nodes(self) -> bool:
+        return self.kind == tdb.KIND and not self.pod_label and not self.fault
 
     def selects(self, labels: Labels) -> bool:
         return self.selector is not None and self.selector.matches(labels)
@@ -45,23 +71,25 @@ class Budget:
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
-        metadata, selector = zpdb.Metadata.model_validate(obj["metadata"]), dig(obj, "spec", "selector")
+        metadata, selector = obj["metadata"], dig(obj, "spec", "selector")
         budget = cls(
-            name=obj["metadata"]["name"],
+            name=metadata["name"],
             selector=None if selector is None else Selector.parse(selector),
-            uid=obj["metadata"].get("uid") or "",
+            uid=metadata.get("uid") or "",
+        )
+        return budget._with_topology(obj) if obj.get("kind") == tdb.KIND else budget._with_statefulsets(obj)
+
+    def _with_statefulsets(self, obj: Json) -> Self:
+        metadata = zpdb.Metadata.model_validate(obj["metadata"])
+        budget = replace(
+            self,
             observe=metadata.annotations.get(zpdb.MODE) == "observe",
             guards_deletes=metadata.annotations.get(zpdb.GUARD_DELETES) == "true",
             lets_unready_go=metadata.annotations.get(zpdb.UNHEALTHY_POLICY) == "AlwaysAllow",
             warnings=tuple(_ignored(key, value) for key, value in metadata.unknown_values()),
         )
-        try:
-            spec = zpdb.Spec.model_validate(obj.get("spec"))
-        except ValidationError as error:
-            first = error.errors()[0]
-            return replace(budget, fault=f"{field_path(('spec', *first['loc']))}: {first['msg']}")
-        if fault := next((fault for check in zpdb.FAULTS for fault in check(spec)), None):
-            return replace(budget, fault=f"spec.{fault.field}: {fault.message}")
+        if isinstance(spec := _enforceable(zpdb.Spec, zpdb.FAULTS, obj), str):
+            return replace(budget, fault=spec)
         return replace(
             budget,
             max_unavailable=1 if spec.max_unavailable is None else spec.max_unavailable,
@@ -70,6 +98,42 @@ class Budget:
             regex_group=spec.group or 1,
             delay=spec.delay_nanoseconds / SECOND,
         )
+
+    def _with_topology(self, obj: Json) -> Self:
+        budget = replace(
+            self,
+            kind=tdb.KIND,
+            generation=obj["metadata"].get("generation") or 0,
+            observe=dig(obj, "spec", "mode") == "Observe",
+            guards_deletes=dig(obj, "spec", "guardDeletes") is True,
+        )
+        if isinstance(spec := _enforceable(tdb.Spec, tdb.FAULTS, obj), str):
+            return replace(budget, fault=spec)
+        most = tdb.amount(spec.max_unavailable) or NO_FLOOR
+        return replace(
+            budget,
+            lets_unready_go=spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
+            max_unavailable=most.number,
+            percentage=most.number if most.is_percentage else None,
+            delay=spec.min_ready_seconds,
+            node_label=spec.zone.node_label or tdb.ZONE_LABEL,
+            pod_label=spec.zone.pod_label,
+            partition_labels=spec.partition_labels,
+            min_available=tdb.amount(spec.min_available) or NO_FLOOR,
+            replicas=spec.replicas,
+        )
+
+
+def _enforceable(
+    model: type[Spec], faults: Iterable[Callable[[Spec], Iterator[zpdb.Fault]]], obj: Json
+) -> Spec | str:
+    """The spec, or its first fault."""
+    try:
+        spec = model.model_validate(obj.get("spec"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        return f"{field_path(('spec', *first['loc']))}: {first['msg']}"
+    return next((f"spec.{fault.field}: {fault.message}" for check in faults for fault in check(spec)), spec)
 
 
 def _ignored(key: str, value: str) -> str:

@@ -7,6 +7,7 @@ from scalegate.decisions.eviction.claim import Claim
 from scalegate.decisions.eviction.group import Group
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.native import native_refusal
+from scalegate.decisions.eviction.owners import JOB
 from scalegate.decisions.eviction.pins import pin_refusal
 from scalegate.decisions.eviction.records import OVERRIDE, Pod
 from scalegate.decisions.eviction.turns import run_began, waits_for_turn
@@ -53,7 +54,7 @@ def decide(
             return refusal
     verdict = _allowance(pod, overridden, enforced=bool(enforcing))
     verdict.needs_claim, verdict.observed = bool(enforcing), observed
-    verdict.budgets = [group.budget.name for group in groups]
+    verdict.budgets = [group.budget.key for group in groups]
     return verdict
 
 
@@ -68,7 +69,7 @@ def _guarding(ledger: Ledger, eviction: Eviction, pod: Pod) -> list[Group]:
         group
         for group in ledger.selecting(pod)
         if (group.budget.guards_deletes or not eviction.deleting)
-        and (group.membership.counts(pod) or group.fault())
+        and (group.membership.counts(pod) or (group.fault() and not pod.controller.startswith(JOB)))
     ]
 
 
@@ -81,7 +82,7 @@ def _harmless(groups: list[Group], eviction: Eviction, pod: Pod) -> Verdict | No
     if eviction.deleting and not pod.ready:
         return Verdict(True, "not-ready", "it is not Ready")
     if eviction.deleting and not any(group.membership.is_wanted(pod) for group in groups):
-        return Verdict(True, "exempt", "its StatefulSet is being deleted or scaled down")
+        return Verdict(True, "exempt", "its owner is being deleted or scaled down")
     return None
 
 

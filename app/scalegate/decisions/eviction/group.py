@@ -9,7 +9,7 @@ first works through up to its own `now`, so the index needs no timer and no cloc
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.membership import Membership, Seat
@@ -30,6 +30,8 @@ class Group:
         self._unavailable: ByScope = {}
         self._lingering: ByScope = {}
         self._due: list[tuple[float, str]] = []
+        self.on_change: Callable[[], None] = lambda: None
+        """Called for whatever may change the budget's status."""
 
     def fault(self) -> Cause | None:
         """Why it refuses all of its running pods."""
@@ -38,7 +40,27 @@ class Group:
         return self.membership.fault()
 
     def allowance(self, zone: str) -> int:
-        return self.budget.allowance(self.membership.size(zone))
+        return self.membership.allowance(zone)
+
+    def floor(self) -> int:
+        """How many pods must stay available."""
+        least = self.budget.min_available
+        return -(-least.number * self.membership.expected() // 100) if least.is_percentage else least.number
+
+    def spare(self, now: float) -> int | None:
+        """How many available pods there are beyond `minAvailable`, or None if there is no such floor."""
+        if not self.budget.min_available.number:
+            return None
+        scopes = self.unavailable(now).values()
+        down = sum(map(len, scopes))
+        if self.budget.delay:
+            down -= sum(self.is_available(name, now) for names in scopes for name in names)
+        return len(self.seats) - down - self.floor()
+
+    def is_available(self, name: str, now: float) -> bool:
+        """Whether its pod serves. One that has just recovered may still count against other zones."""
+        pod = self.member(name)
+        return pod is not None and now >= self.available_from(pod)
 
     def unavailable(self, now: float) -> Mapping[str, Mapping[str, None]]:
         """For each scope, the names of the pods that count against it, longest first."""
@@ -63,14 +85,25 @@ class Group:
 
     def refresh(self, name: str, now: float) -> None:
         """Bring one name up to date, after its pod or its owner has changed."""
-        for moment in self._file(name, now):
-            if now < moment < math.inf:
-                heapq.heappush(self._due, (moment, name))
+        self.refresh_all((name,), now)
+
+    def refresh_all(self, names: Iterable[str], now: float) -> None:
+        self.on_change()
+        waiting = list(names)
+        for name in waiting:
+            waiting += self.membership.pod_changed(name, now)
+            for moment in self._file(name, now):
+                if now < moment < math.inf:
+                    heapq.heappush(self._due, (moment, name))
         self._catch_up(now)
 
     def _catch_up(self, now: float) -> None:
         while self._due and self._due[0][0] <= now:
-            self._file(heapq.heappop(self._due)[1], now)
+            self.on_change()
+            waiting = [heapq.heappop(self._due)[1]]
+            for name in waiting:
+                waiting += self.membership.pod_changed(name, now)
+                self._file(name, now)
 
     def _file(self, name: str, now: float) -> tuple[float, ...]:
         """Returns until when the name is unavailable, and until when it lingers."""
@@ -99,6 +132,8 @@ class Group:
         scopes[seat.scope] += change
         if not scopes[seat.scope]:
             del scopes[seat.scope]
+        if not scopes:
+            del self.scopes[seat.zone]
 
 
 def _mark(index: ByScope, scope: str, name: str, belongs: bool) -> None:

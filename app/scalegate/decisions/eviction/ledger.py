@@ -4,59 +4,105 @@ Budgets are indexed by their selectors and pods by their owners, so that a chang
 however many budgets and pods the namespace has.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Self
 
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.group import Group
+from scalegate.decisions.eviction.owners import DEPLOYMENT, STATEFULSET, Owner
 from scalegate.decisions.eviction.records import NativeBudget, Pod, StatefulSet, split_name
 from scalegate.decisions.eviction.statefulsets import StatefulSetMembership
 from scalegate.decisions.eviction.timers import Timers
+from scalegate.decisions.eviction.topology.census import Census
+from scalegate.decisions.eviction.topology.gaps import close_gaps, due_reviews
+from scalegate.decisions.eviction.topology.membership import TopologyMembership
+from scalegate.decisions.eviction.topology.nodes import Node, Nodes
+from scalegate.decisions.eviction.topology.roster import Roster
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.selectors import SelectorIndex
+from scalegate.decisions.specs import tdb, zpdb
 
 
 class Ledger:
     """Each `put` takes None for an object that has gone. `now` never runs backwards."""
 
-    def __init__(self, namespace: str, timers: Timers) -> None:
-        self.namespace, self.timers = namespace, timers
+    def __init__(self, namespace: str, timers: Timers, nodes: Nodes | None = None) -> None:
+        """`nodes` is shared by all ledgers. Whoever changes it calls `node_changed`."""
+        self.namespace, self.timers, self.nodes = namespace, timers, {} if nodes is None else nodes
         self.pods: dict[str, Pod] = {}
         self.statefulsets: dict[str, StatefulSet] = {}
+        self.owners: dict[str, Owner] = {}
         self.native_budgets = SelectorIndex[NativeBudget]()
         self.groups: dict[str, Group] = {}
+        """By their budgets' keys."""
+        self.censuses: dict[str, Census] = {}
+        """Of the groups that have a TopologyDisruptionBudget."""
+        self._zones: dict[str, StatefulSetMembership] = {}
+        """Of the others."""
         self._selecting = SelectorIndex[Group]()
         self._zone_of: dict[str, dict[str, Group]] = {}
-        """For each StatefulSet, the groups that select it."""
-        self._owned: dict[str | None, dict[str, None]] = {}
+        """For each StatefulSet, the groups in which it is a zone."""
+        self._followers: dict[str, dict[str, Group]] = {}
+        self._owned: dict[str, dict[str, None]] = {}
         self._erased: dict[str, float] = {}
         """When pods were claimed whose claims then vanished, and had no copy."""
 
     @classmethod
-    def of(cls, namespace: str, objects: Iterable[Json], timers: Timers, now: float) -> Self:
+    def of(
+        cls, namespace: str, objects: Iterable[Json], timers: Timers, now: float, nodes: Nodes | None = None
+    ) -> Self:
         """From plain objects. Those of other kinds and other namespaces are passed over."""
-        ledger = cls(namespace, timers)
-        for obj in objects:
-            if (dig(obj, "metadata", "namespace") or namespace) != namespace:
-                continue
+        own = [obj for obj in objects if (dig(obj, "metadata", "namespace") or namespace) == namespace]
+        if nodes is None:
+            nodes = {obj["metadata"]["name"]: Node.parse(obj) for obj in own if obj.get("kind") == "Node"}
+        ledger, rosters = cls(namespace, timers, nodes), {}
+        for obj in own:
             name = dig(obj, "metadata", "name")
             match obj.get("kind"):
                 case "Pod":
                     ledger.put_pod(name, Pod.parse(obj), now)
                 case "StatefulSet":
                     ledger.put_statefulset(name, StatefulSet.parse(obj), now)
+                case "Deployment":
+                    ledger.put_owner(DEPLOYMENT + name, Owner.of_deployment(obj), now)
                 case "PodDisruptionBudget":
                     ledger.put_native_budget(name, NativeBudget.parse(obj))
-                case "ZoneAwarePodDisruptionBudget":
-                    ledger.put_budget(name, Budget.parse(obj), now)
+                case zpdb.KIND | tdb.KIND:
+                    budget = Budget.parse(obj)
+                    ledger.put_budget(budget.key, budget, now)
+                    rosters[budget.key] = Roster.read(dig(obj, "status", "roster"), budget)
+        for key in ledger.censuses:
+            ledger.load_roster(key, rosters[key], now)
+            ledger.close_gaps_at_rest(key, now)
         return ledger
+
+    def trying(self, budget: Budget, now: float, nodes: Nodes | None = None) -> "Ledger":
+        """A ledger of the same pods under this budget alone. This one is left as it is."""
+        trial = Ledger(self.namespace, self.timers, self.nodes if nodes is None else nodes)
+        trial.pods, trial.statefulsets, trial.owners = self.pods.copy(), self.statefulsets, self.owners.copy()
+        trial._owned = {owner: names.copy() for owner, names in self._owned.items()}
+        trial.native_budgets, trial._zone_of = self.native_budgets, {name: {} for name in self.statefulsets}
+        trial.put_budget(budget.key, budget, now)
+        if budget.key in trial.censuses:
+            trial.load_roster(budget.key, None, now)
+        return trial
 
     def selecting(self, pod: Pod) -> list[Group]:
         return [group for _, group in sorted(self._selecting.matching(pod.labels).items())]
 
     def expecting(self, name: str) -> list[Group]:
-        """The groups that have a seat for this name, whether or not a pod fills it."""
-        return [group for group in self._zone_of.get(split_name(name)[0], {}).values() if name in group.seats]
+        """The groups that have a seat for this name, although no pod that they select may fill it."""
+        groups = self._zone_of.get(split_name(name)[0], {}) | self._followers.get(name, {})
+        return [group for group in groups.values() if name in group.seats]
+
+    def owned_by(self, owner: str) -> Collection[str]:
+        return self._owned.get(owner, ())
+
+    def follow(self, subject: str, budget: str, *, follows: bool) -> None:
+        if follows:
+            self._followers.setdefault(subject, {})[budget] = self.groups[budget]
+        elif (groups := self._followers.get(subject)) and groups.pop(budget, None) and not groups:
+            del self._followers[subject]
 
     def enforces(self, *, deletes: bool) -> bool:
         """Whether any budget could refuse an eviction, or a delete."""
@@ -82,14 +128,16 @@ class Ledger:
         elif old.claim and not old.claim.copied and not (pod.claim and pod.claim.at >= old.claim.at):
             self._erased[name] = old.claimed  # there is no telling this from a take-back
         groups = self._zone_of.get(split_name(name)[0], {}).copy()
-        if old and not (pod and pod.owner == old.owner and pod.shared_labels is old.shared_labels):
+        if old and not (pod and pod.controller == old.controller and pod.shared_labels is old.shared_labels):
             groups |= self._selecting.matching(old.labels)
-            del self._owned[old.owner][name]
-            if not self._owned[old.owner]:
-                del self._owned[old.owner]
+            del self._owned[old.controller][name]
+            if not self._owned[old.controller]:
+                del self._owned[old.controller]
+        for subject in (name, pod.controller if pod else "") if self._followers else ():
+            groups |= self._followers.get(subject, {})
         if pod:
             self.pods[name] = self.dated(pod, now)
-            self._owned.setdefault(pod.owner, {})[name] = None
+            self._owned.setdefault(pod.controller, {})[name] = None
             groups |= self._selecting.matching(pod.labels)
         else:
             self.pods.pop(name, None)
@@ -100,13 +148,37 @@ class Ledger:
         old, groups = self.statefulsets.pop(name, None), self._zone_of.pop(name, {})
         if new:
             self.statefulsets[name] = new
-            self._zone_of[name] = self._selecting.matching(new.labels)
+            selecting = self._selecting.matching(new.labels)
+            self._zone_of[name] = {key: group for key, group in selecting.items() if key in self._zones}
             groups |= self._zone_of[name]
-        for group in groups.values():
-            for pod in group.membership.owner_changed(name):
-                group.refresh(pod, now)
+        for key, group in groups.items():
+            group.refresh_all(self._zones[key].owner_changed(name), now)
         if not (old and new and old.labels == new.labels):
-            self._refresh(self._owned.get(name, ()), now)
+            self._refresh(self.owned_by(STATEFULSET + name), now)
+        self.put_owner(STATEFULSET + name, new.as_owner() if new else None, now)
+
+    def put_owner(self, key: str, new: Owner | None, now: float) -> None:
+        old = self.owners.pop(key, None)
+        if new:
+            self.owners[key] = new
+        if self.censuses and old != new:
+            expecting = self._selecting.matching(new.template) if new and new.template is not None else {}
+            for budget in self.censuses.keys() & (self._followers.get(key, {}) | expecting):
+                self.groups[budget].refresh_all(self.censuses[budget].owner_changed(key), now)
+
+    def drop_owner_if_unfollowed(self, key: str) -> None:
+        """For an owner that no watch will remove."""
+        if key not in self._followers:
+            self.owners.pop(key, None)
+
+    def node_changed(self, name: str, old: Node | None, now: float) -> None:
+        new = self.nodes.get(name)
+        for key, census in self.censuses.items():
+            label = census.budget.node_label
+            if not (old and new and old.label(label) == new.label(label)) and (
+                pods := census.node_changed(name)
+            ):
+                self.groups[key].refresh_all(pods, now)
 
     def put_native_budget(self, name: str, budget: NativeBudget | None) -> None:
         if budget:
@@ -114,24 +186,49 @@ class Ledger:
         else:
             self.native_budgets.remove(name)
 
-    def put_budget(self, name: str, budget: Budget | None, now: float) -> None:
-        if old := self.groups.pop(name, None):
-            self._selecting.remove(name)
-            for owner in old.membership.zones:
-                del self._zone_of[owner][name]
+    def put_budget(self, key: str, budget: Budget | None, now: float) -> None:
+        """A TopologyDisruptionBudget then refuses until its roster is loaded."""
+        if key in self.censuses:
+            self.censuses.pop(key).close()
+        for owner in self._zones.pop(key).zones if key in self._zones else ():
+            del self._zone_of[owner][key]
+        self.groups.pop(key, None)
+        self._selecting.remove(key)
         if budget is None:
             return
-        membership = StatefulSetMembership(budget, self.pods, self.statefulsets)
-        group = self.groups[name] = Group(budget, membership, self.timers)
-        self._selecting.put(name, budget.selector, group)
+        group = (
+            self._topology_group(key, budget, now)
+            if budget.kind == tdb.KIND
+            else self._zone_group(key, budget, now)
+        )
+        self._selecting.put(key, budget.selector, group)
+        unseated = (pod for pod in self.pods.values() if pod.name not in group.seats)
+        group.refresh_all([pod.name for pod in unseated if budget.selects(pod.labels)], now)
+
+    def _zone_group(self, key: str, budget: Budget, now: float) -> Group:
+        zones = self._zones[key] = StatefulSetMembership(budget, self.pods, self.statefulsets, self.nodes)
+        group = self.groups[key] = Group(budget, zones, self.timers)
         for zone in self.statefulsets.values():
             if budget.selects(zone.labels):
-                self._zone_of[zone.name][name] = group
-                for pod in membership.owner_changed(zone.name):
-                    group.refresh(pod, now)
-        for each in self.pods.values():
-            if each.name not in group.seats and budget.selects(each.labels):
-                group.refresh(each.name, now)
+                self._zone_of[zone.name][key] = group
+                group.refresh_all(zones.owner_changed(zone.name), now)
+        return group
+
+    def _topology_group(self, key: str, budget: Budget, now: float) -> Group:
+        census = self.censuses[key] = Census(budget, self)
+        group = self.groups[key] = Group(budget, TopologyMembership(census), self.timers)
+        for owner in (*self.owners, key):
+            group.refresh_all(census.owner_changed(owner), now)
+        return group
+
+    def load_roster(self, key: str, stored: Roster | None, now: float) -> None:
+        self.groups[key].refresh_all(self.censuses[key].load(stored, now), now)
+
+    def close_gaps_at_rest(self, key: str, now: float) -> None:
+        """For a single look, where no watch can be behind, so that the owners need not be read again."""
+        census = self.censuses[key]
+        for review in list(due_reviews(census)):
+            self.groups[key].refresh_all(close_gaps(census, review, census.owner), now)
 
     def put_timers(self, timers: Timers, now: float) -> None:
         settling = now - max(timers.settle, self.timers.settle)

@@ -1,7 +1,7 @@
 """Which pods a budget expects, and in which zone. The arithmetic and the claims do not care how."""
 
-from collections.abc import Collection, Iterable
-from typing import NamedTuple, Protocol
+from collections.abc import Collection, Iterable, Iterator
+from typing import Literal, NamedTuple, Protocol
 
 from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.verdict import Cause
@@ -19,6 +19,11 @@ class Seat(NamedTuple):
 
 
 NO_SEAT = Seat("", EVERYWHERE)
+
+
+class Concern(NamedTuple):
+    code: Literal["selects-nothing", "one-zone", "lopsided", "spans-zones", "native-allows-less"]
+    message: str
 
 
 class Membership(Protocol):
@@ -43,14 +48,26 @@ class Membership(Protocol):
     def sample(self, zone: str) -> Iterable[str]:
         """A few of a zone's seats."""
 
-    def size(self, zone: str) -> int:
-        """What a percentage is taken of."""
+    def allowance(self, zone: str) -> int:
+        """How many pods may be unavailable in the zone, or in each of its partitions."""
 
-    def rollout_allowance(self, zone: str) -> int:
-        """How many pods the zone's own rolling update takes at a time."""
+    def expected(self) -> int:
+        """How many pods there should be."""
+
+    def in_every_zone(self) -> bool:
+        """Whether each partition should have a pod in each zone."""
+
+    def rollout_allowance(self, pod: Pod) -> int:
+        """How many pods its owner's rolling update takes at a time."""
 
     def is_wanted(self, pod: Pod) -> bool:
         """False for a pod whose owner is being deleted, or is scaling it away."""
 
-    def owner_changed(self, owner: str) -> Iterable[str]:
-        """Take in a change to an owner of pods. Gives the names that it now expects, or no longer does."""
+    def never(self) -> str | None:
+        """Why some pods cannot be evicted however long one waits, as far as their seats go."""
+
+    def concerns(self) -> Iterator[Concern]:
+        """Why the budget may not protect what its owner thinks. It may look at every pod."""
+
+    def pod_changed(self, name: str, now: float) -> Iterable[str]:
+        """Called before a name is placed again. Gives other names whose places may change with it."""

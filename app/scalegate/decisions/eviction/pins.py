@@ -8,6 +8,7 @@ stale is refused with a 429 instead, and only a pod that is replaced after admis
 
 from dataclasses import replace
 
+from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.timers import Timers
@@ -30,11 +31,10 @@ def pin_refusal(ledger: Ledger, eviction: Eviction, pod: Pod) -> Verdict | None:
         return try_again("stale-pin", pod.name, "it has just been replaced")
     unpinned = eviction.must_be_pinned and eviction.uid is None and not eviction.has_version
     if unpinned and (budgets := _enforcing(ledger, pod)):
-        message = (
-            f"budget {ledger.namespace}/{budgets[0]}: the eviction of {pod.name} is not pinned to its UID"
-        )
+        budget = f"budget {ledger.namespace}/{budgets[0].name}"
+        message = f"{budget}: the eviction of {pod.name} is not pinned to its UID"
         remedy = "try again; if this lasts, the mutating webhook is not answering: run scalegate doctor"
-        return Verdict(False, "unpinned", message, remedy, budgets=budgets[:1])
+        return Verdict(False, "unpinned", message, remedy, budgets=[budgets[0].key])
     return None
 
 
@@ -54,7 +54,7 @@ def beside_unpinned(timers: Timers, last_unpinned: float, now: float) -> Timers:
     return timers
 
 
-def _enforcing(ledger: Ledger, pod: Pod) -> list[str]:
+def _enforcing(ledger: Ledger, pod: Pod) -> list[Budget]:
     """The budgets that guard this pod, or would guard its replacement."""
     groups = [group for group in ledger.selecting(pod) if group.membership.counts(pod)]
-    return [group.budget.name for group in groups + ledger.expecting(pod.name) if not group.budget.observe]
+    return [group.budget for group in groups + ledger.expecting(pod.name) if not group.budget.observe]

@@ -8,6 +8,7 @@ from sys import intern
 from typing import Self
 
 from scalegate.decisions.eviction.claim import CLAIM, CLAIM_COPY, Claim
+from scalegate.decisions.eviction.owners import Owner, controller_key
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.selectors import Labels, Selector
 from scalegate.decisions.kube.timestamps import epoch_seconds, parse_time
@@ -63,6 +64,8 @@ class Pod:
     trouble: str = ""
     """Why it will not become Ready by itself, in Kubernetes's word, such as CrashLoopBackOff."""
     override_until: float = 0
+    controller: str = ""
+    """The key of its owner, of whatever kind."""
     # `created` and `claim.at` come from other clocks. The ledger restates them on its own.
     born: float = field(default=0, compare=False)
     claimed: float = field(default=0, compare=False)
@@ -106,7 +109,9 @@ class Pod:
             ready_changed=epoch_seconds(ready.get("lastTransitionTime"), created),
             claim=Claim.read(conditions.get(CLAIM), annotations.get(CLAIM_COPY)),
         )
-        if not controller:  # a StatefulSet adopts by name, with or without its label
+        if controller:
+            pod.controller = controller_key(controller, labels)
+        else:  # a StatefulSet adopts by name, with or without its label
             pod.orphan = POD_NAME in labels or (split_name(name)[1] >= 0 and not pod.finished)
         if not pod.ready:
             pod.trouble = _trouble(status, conditions)
@@ -137,6 +142,15 @@ class StatefulSet:
     terminating: bool = False
     rollout_allowance: int = 1
     """How many pods its own rolling update takes at a time."""
+    template: Labels | None = None
+
+    def as_owner(self) -> Owner:
+        return Owner(
+            range(self.start, self.start + self.wanted),
+            terminating=self.terminating,
+            template=self.template,
+            rollout_allowance=self.rollout_allowance,
+        )
 
     @property
     def expected(self) -> range:
@@ -162,6 +176,7 @@ class StatefulSet:
             start=dig(obj, "spec", "ordinals", "start") or 0,
             terminating=bool(metadata.get("deletionTimestamp")),
             rollout_allowance=next(filter(None, (_pods_in(each, wanted) for each in allowances)), 1),
+            template=dig(obj, "spec", "template", "metadata", "labels"),
         )
 
 

@@ -4,15 +4,17 @@ Only pods that are or were a StatefulSet's count. Once a StatefulSet is gone, no
 zone should have, so the pods that it left behind count against every zone until they are adopted or gone.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from sys import intern
 
 from scalegate.decisions.eviction.budget import Budget
-from scalegate.decisions.eviction.membership import EVERYWHERE, NO_SEAT, Seat
+from scalegate.decisions.eviction.membership import EVERYWHERE, NO_SEAT, Concern, Seat
 from scalegate.decisions.eviction.records import Pod, StatefulSet, split_name
+from scalegate.decisions.eviction.topology.nodes import Nodes
 from scalegate.decisions.eviction.verdict import Cause
 from scalegate.decisions.kube.patterns import compile_pattern
+from scalegate.decisions.specs.tdb import KIND, ZONE_LABEL
 from scalegate.decisions.text import quoted
 
 MAX_REPLICAS = 150_000
@@ -21,9 +23,9 @@ MAX_REPLICAS = 150_000
 
 class StatefulSetMembership:
     def __init__(
-        self, budget: Budget, pods: Mapping[str, Pod], statefulsets: Mapping[str, StatefulSet]
+        self, budget: Budget, pods: Mapping[str, Pod], statefulsets: Mapping[str, StatefulSet], nodes: Nodes
     ) -> None:
-        self._budget, self._pods, self._statefulsets = budget, pods, statefulsets
+        self._budget, self._pods, self._statefulsets, self._nodes = budget, pods, statefulsets, nodes
         self.zones: dict[str, StatefulSet] = {}
         self._zone_seats: dict[str, Seat] = {}
         """In zone mode all the pods of a zone share one."""
@@ -76,11 +78,17 @@ class StatefulSetMembership:
     def sample(self, zone: str) -> Iterable[str]:
         return (f"{zone}-{ordinal}" for ordinal in self.zones[zone].expected[:8])
 
-    def size(self, zone: str) -> int:
-        return min(self.zones[zone].wanted, self.zones[zone].present)
+    def allowance(self, zone: str) -> int:
+        return self._budget.allowance(min(self.zones[zone].wanted, self.zones[zone].present))
 
-    def rollout_allowance(self, zone: str) -> int:
-        return self.zones[zone].rollout_allowance
+    def expected(self) -> int:
+        return sum(len(zone.expected) for zone in self.zones.values())
+
+    def in_every_zone(self) -> bool:
+        return True
+
+    def rollout_allowance(self, pod: Pod) -> int:
+        return self.zones[pod.owner or ""].rollout_allowance
 
     def is_wanted(self, pod: Pod) -> bool:
         if pod.owner is None:
@@ -88,7 +96,25 @@ class StatefulSetMembership:
         owner = self._statefulsets.get(pod.owner)
         return owner is not None and not owner.terminating and owner.keeps(pod.name)
 
+    def never(self) -> str | None:
+        return None
+
+    def concerns(self) -> Iterator[Concern]:
+        for name, zone in sorted(self.zones.items()) if self._nodes else ():
+            pods = filter(None, (self._pods.get(f"{name}-{ordinal}") for ordinal in _ordinals(zone)))
+            nodes = filter(None, (self._nodes.get(pod.node) for pod in pods))
+            if len(spans := sorted({node.label(ZONE_LABEL) for node in nodes} - {""})) > 1:
+                yield Concern(
+                    "spans-zones",
+                    f"the StatefulSet {name} counts as one zone, but its pods are in {', '.join(spans)}; "
+                    f"keep each StatefulSet in one zone, or use a {KIND}",
+                )
+
+    def pod_changed(self, name: str, now: float) -> Iterable[str]:
+        return ()
+
     def owner_changed(self, owner: str) -> Iterable[str]:
+        """Gives the names that the StatefulSet now expects, or no longer does."""
         before, new = _ordinals(self.zones.get(owner)), self._statefulsets.get(owner)
         if new and self._budget.selects(new.labels):
             self.zones[owner] = new

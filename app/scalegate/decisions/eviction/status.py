@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 
-from scalegate.decisions.eviction.arithmetic import NAMED, against_partition
+from scalegate.decisions.eviction.arithmetic import NAMED, against_own_zone, against_partition
 from scalegate.decisions.eviction.blockers import repair, why_unavailable
+from scalegate.decisions.eviction.budget import budget_key
+from scalegate.decisions.eviction.concerns import concerns, whole_zone_room
 from scalegate.decisions.eviction.group import Group
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.membership import EVERYWHERE
+from scalegate.decisions.eviction.topology.membership import NOT_LOADED
 from scalegate.decisions.eviction.turns import whose_turn
 
 
@@ -41,10 +44,17 @@ class BudgetStatus:
     stuck: list[str]
     """A few unavailable pods that will not recover by themselves, each with the fix."""
     warnings: list[str]
+    kind: str
+
+    @property
+    def key(self) -> str:
+        return budget_key(self.kind, self.name)
 
 
-def statuses(ledger: Ledger, now: float) -> list[BudgetStatus]:
-    return [_status(ledger, ledger.groups[name], now) for name in sorted(ledger.groups)]
+def statuses(ledger: Ledger, now: float, *, warn: bool = True) -> list[BudgetStatus]:
+    """A budget whose roster is being read is left out. Without `warn`, no available pod is looked at."""
+    groups = (group for _, group in sorted(ledger.groups.items()) if group.fault() is not NOT_LOADED)
+    return [status_of(ledger, group, now, warn=warn) for group in groups]
 
 
 def live_claims(ledger: Ledger, now: float) -> int:
@@ -53,7 +63,7 @@ def live_claims(ledger: Ledger, now: float) -> int:
     return sum(now < ledger.timers.claim_ends(pod) for pod in pods)
 
 
-def _status(ledger: Ledger, group: Group, now: float) -> BudgetStatus:
+def status_of(ledger: Ledger, group: Group, now: float, *, warn: bool = True) -> BudgetStatus:
     tally: Counter[tuple[str, str]] = Counter()
     for names in group.unavailable(now).values():
         for name in names:
@@ -62,10 +72,11 @@ def _status(ledger: Ledger, group: Group, now: float) -> BudgetStatus:
             tally[zone, "unavailable"] += not pod or now < group.available_from(pod)
             tally[zone, "claimed"] += bool(pod and now < group.timers.claim_ends(pod))
     broken, strays = group.fault(), sorted(group.unavailable(now).get(EVERYWHERE, ()))
-    zones = []
+    zones, spare = [], group.spare(now)
     for name in sorted(group.membership.zones):
         seats, unavailable = group.scopes[name].total(), tally[name, "unavailable"]
         room = 0 if broken or strays else min(_room(group, name, now), seats - unavailable)
+        room = room if spare is None else min(room, max(spare, 0))
         ready = seats - tally[name, "unready"]
         zones.append(ZoneStatus(name, seats, ready, unavailable, tally[name, "claimed"], room))
     return BudgetStatus(
@@ -76,10 +87,14 @@ def _status(ledger: Ledger, group: Group, now: float) -> BudgetStatus:
         zones,
         strays,
         broken and f"{broken.because}; {broken.remedy}",
-        None if broken else _never(group),
+        None if broken else never(group),
         next((name for name in group.seats if group.member(name)), None),
         list(islice(_stuck(ledger.namespace, group, now), NAMED)),
-        [*group.budget.warnings, *([] if broken else _stricter_native_budgets(ledger, group))],
+        [
+            *group.budget.warnings,
+            *(each.message for each in (concerns(ledger, group) if warn and not broken else ())),
+        ],
+        group.budget.kind,
     )
 
 
@@ -87,10 +102,11 @@ def _room(group: Group, zone: str, now: float) -> int:
     allowance, unavailable = group.allowance(zone), group.unavailable(now)
     in_turn = whose_turn(group, zone, allowance, now)
     if not group.budget.partitioned:
-        room = 0 if unavailable.keys() - {zone} else max(allowance - len(unavailable.get(zone, ())), 0)
+        elsewhere = len(unavailable) > (zone in unavailable)
+        room = 0 if elsewhere else max(allowance - len(against_own_zone(group, zone, now)), 0)
         return min(room, in_turn.get(zone, room))
     # Start from every partition being whole, and correct for the few that are not.
-    seats, room = group.scopes[zone], _whole_zone_room(group, zone)
+    seats, room = group.scopes[zone], whole_zone_room(group, zone)
     for partition in (_uneven(group, zone) | in_turn.keys() | (seats.keys() & unavailable.keys())) - {
         EVERYWHERE
     }:
@@ -103,17 +119,19 @@ def _room(group: Group, zone: str, now: float) -> int:
 
 def _uneven(group: Group, zone: str) -> set[str]:
     """The zone's partitions that another zone lacks."""
-    own = group.scopes[zone].keys()
-    return set().union(
-        *(own - group.scopes[other].keys() for other in group.membership.zones if other != zone)
-    )
+    own, zones = group.scopes[zone].keys(), group.membership.zones if group.membership.in_every_zone() else ()
+    return set().union(*(own - group.scopes[other].keys() for other in zones if other != zone))
 
 
-def _never(group: Group) -> str | None:
-    zones = group.membership.zones
+def never(group: Group) -> str | None:
+    zones, floor, expected = group.membership.zones, group.floor(), group.membership.expected()
+    if cause := group.membership.never():
+        return cause
+    if floor >= expected > 0:
+        return f"minAvailable is {floor}, and it has {expected} pods; lower it, or add pods"
     for zone in zones:
         allowance = group.allowance(zone)
-        if group.membership.size(zone) and not allowance:
+        if group.scopes[zone] and not group.budget.allowance(1):
             return "its allowance is 0; raise it"
         if EVERYWHERE in group.scopes[zone]:
             return f"podNamePartitionRegex misses pods of {zone}; make it match their whole names"
@@ -129,25 +147,3 @@ def _stuck(namespace: str, group: Group, now: float) -> Iterator[str]:
         if (fix := repair(group, namespace, name)) and fix not in fixes:
             fixes.add(fix)
             yield f"{name} is {why_unavailable(group, name, now)}; {fix}"
-
-
-def _stricter_native_budgets(ledger: Ledger, group: Group) -> Iterator[str]:
-    """One pod of each zone is looked at."""
-    told = set()
-    for zone in sorted(group.membership.zones):
-        ours = _whole_zone_room(group, zone)
-        pod = next((pod for name in group.membership.sample(zone) if (pod := group.member(name))), None)
-        for name, native in sorted(ledger.native_budgets.matching(pod.labels).items()) if pod else ():
-            if native.allowance is not None and native.allowance < ours and name not in told:
-                told.add(name)
-                yield (
-                    f"the PodDisruptionBudget {name} allows {native.allowance} unavailable where this budget "
-                    f"allows {ours}, and both must allow; relax or delete it"
-                )
-
-
-def _whole_zone_room(group: Group, zone: str) -> int:
-    """How many of a zone's pods may go together when every pod is available."""
-    seats = group.scopes[zone]
-    allowance = group.allowance(zone)
-    return sum(map(min, seats.values(), repeat(allowance))) - min(seats[EVERYWHERE], allowance)

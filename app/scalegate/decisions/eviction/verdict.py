@@ -22,6 +22,7 @@ Reason = Literal[
     "zone-full",
     "partition-full",
     "uneven-zones",
+    "min-available",
     "stray-pod",
     "zero-allowance",
     "invalid-budget",
@@ -74,7 +75,7 @@ class Verdict:
     observed: list["Verdict"] = field(default_factory=list)
     """The refusals of budgets that only observe."""
     budgets: list[str] = field(default_factory=list)
-    """The budget that refuses, or those that allow."""
+    """The keys of the budget that refuses, or of those that allow."""
 
     def __bool__(self) -> bool:
         return self.allowed

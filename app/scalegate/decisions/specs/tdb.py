@@ -68,9 +68,7 @@ def amount_syntax(spec: Spec) -> Iterator[Fault]:
     for field, written in (("maxUnavailable", spec.max_unavailable), ("minAvailable", spec.min_available)):
         if amount(written) is None:
             shown = quoted(written) if isinstance(written, str) else written
-            yield Fault(
-                field, f"{shown} is no amount; use a count without quotes, or a percentage up to 100%"
-            )
+            yield Fault(field, f"{shown} is no amount; use an unquoted count, or a percentage up to 100%")
 
 
 def percentage_with_partitions(spec: Spec) -> Iterator[Fault]:

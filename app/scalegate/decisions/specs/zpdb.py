@@ -16,6 +16,7 @@ from scalegate.decisions.kube.patterns import Pattern, compile_pattern
 from scalegate.decisions.specs.model import Model
 from scalegate.decisions.text import quoted
 
+KIND = "ZoneAwarePodDisruptionBudget"
 MODE, GUARD_DELETES = "scalegate.io/mode", "scalegate.io/guard-deletes"
 UNHEALTHY_POLICY = "scalegate.io/unhealthy-pod-eviction-policy"
 ANNOTATIONS = {

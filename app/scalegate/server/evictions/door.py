@@ -28,6 +28,7 @@ from scalegate.server.telemetry import Telemetry
 class EvictionSettings:
     observe: bool = False
     require_pin: bool = False
+    topology_budgets: bool = True
     peer_pods: tuple[str, Selector] | None = None
     settle_seconds: float = Timers().settle
     claim_seconds: float = Timers().expiry
@@ -39,7 +40,9 @@ class EvictionDoor:
         self._require_pin = settings.require_pin
         skew = CLOCK_SKEW if settings.peer_pods else min(CLOCK_SKEW, settings.settle_seconds / 2)
         timers = Timers(expiry=settings.claim_seconds, settle=settings.settle_seconds, skew=skew)
-        self.budgets = Budgets(source, timers, observe=settings.observe)
+        self.budgets = Budgets(
+            source, timers, observe=settings.observe, serving=True, topology_budgets=settings.topology_budgets
+        )
         self._admitter = Admitter(self.budgets, settings.delete_exempt_user, observe=settings.observe)
         events = EventRecorder(source if isinstance(source, Api) else None)
         metrics = BudgetMetrics(self.budgets, events)

@@ -33,10 +33,15 @@ class BudgetMetrics(Collector):
         uncopied = CounterMetricFamily(
             "scalegate_claims_uncopied", "Claims whose annotation was refused.", labels=["namespace"]
         )
+        failures = CounterMetricFamily(
+            "scalegate_budget_status_failures", "Failures to read or write a roster.", labels=["namespace"]
+        )
         for namespace, guard in self._budgets.guards.items():
             if guard.uncopied_claims:
                 uncopied.add_metric([namespace], guard.uncopied_claims)
-        yield uncopied
+            if guard.ledger.censuses:
+                failures.add_metric([namespace], guard.topologies.failures)
+        yield from (uncopied, failures)
 
     def _gauges(self) -> Iterator[Metric]:
         def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
@@ -48,8 +53,8 @@ class BudgetMetrics(Collector):
         never = gauge(
             "budget_unsatisfiable", "1 if some pods can never be evicted as it is written.", "budget"
         )
-        for status in self._budgets.statuses():
-            budget = [status.namespace, status.name]
+        for status in self._budgets.statuses(warn=False):
+            budget = [status.namespace, status.key]
             invalid.add_metric(budget, status.fault is not None)
             never.add_metric(budget, bool(status.fault or status.never))
             for zone in status.zones:

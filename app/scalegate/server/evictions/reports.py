@@ -2,7 +2,7 @@
 
 from scalegate.cluster.events import EventRecorder, Subject
 from scalegate.cluster.evictions.budgets import Budgets
-from scalegate.cluster.resources import BUDGETS, PODS
+from scalegate.cluster.resources import BUDGETS, PODS, TOPOLOGY_BUDGETS
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.verdict import Eviction, Verdict
 from scalegate.decisions.kube.objects import MAX_NAME
@@ -10,6 +10,8 @@ from scalegate.decisions.text import shorten
 from scalegate.server.evictions.metrics import BudgetMetrics
 from scalegate.server.reviews import Review
 from scalegate.server.telemetry import Telemetry
+
+_RESOURCES = {resource.kind: resource for resource in (BUDGETS, TOPOLOGY_BUDGETS)}
 
 
 class Reports:
@@ -52,13 +54,15 @@ class Reports:
 
     def _under_budgets(self, ledger: Ledger, eviction: Eviction, verdict: Verdict, user: str) -> None:
         namespace, pod = ledger.namespace, eviction.deleting or ledger.pods.get(eviction.name)
-        names = verdict.budgets or [group.budget.name for group in (ledger.selecting(pod) if pod else ())]
+        names = verdict.budgets or [group.budget.key for group in (ledger.selecting(pod) if pod else ())]
         for name in names or [""]:
             (self._metrics.allowed if verdict.allowed else self._metrics.refused)[namespace, name] += 1
         if pod is None or (verdict.allowed and verdict.reason != "overridden"):
             return
         budgets = [group.budget for group in map(ledger.groups.get, names) if group]
-        subjects = [Subject(BUDGETS, namespace, budget.name, budget.uid) for budget in budgets]
+        subjects = [
+            Subject(_RESOURCES[budget.kind], namespace, budget.name, budget.uid) for budget in budgets
+        ]
         for subject in (Subject(PODS, namespace, pod.name, pod.uid), *subjects):
             if verdict.allowed:
                 action = "delete" if eviction.deleting else "evict"

@@ -1,0 +1,53 @@
+"""Trying a budget that is not stored yet on the pods, owners and nodes that it would meet."""
+
+import asyncio
+import time
+from contextlib import aclosing
+
+from scalegate.cluster.evictions.owners import OwnerReader
+from scalegate.cluster.resources import NATIVE_BUDGETS, NODES, PODS, STATEFULSETS
+from scalegate.cluster.source import EVERYTHING, ClusterError, Source
+from scalegate.decisions.eviction.budget import Budget
+from scalegate.decisions.eviction.ledger import Ledger
+from scalegate.decisions.eviction.preview import Preview, preview
+from scalegate.decisions.eviction.timers import Timers
+from scalegate.decisions.eviction.topology.membership import MAX_OWNERS
+from scalegate.decisions.eviction.topology.nodes import Node
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.specs import tdb
+
+MAX_OBJECTS, MAX_NODES = 500, 100
+"""The most that is read for one admission, where it is not in memory."""
+
+
+async def read_ledger(source: Source, namespace: str, budget: Budget) -> Ledger | None:
+    """Of a namespace that is not guarded, what concerns this budget. None if there is too much."""
+    objects: list[Json] = []
+    for resource in (PODS, STATEFULSETS, NATIVE_BUDGETS):
+        selector, most = budget.selector if resource is PODS else None, len(objects) + MAX_OBJECTS
+        async with aclosing(source.pages(resource, namespace, None, selector or EVERYTHING)) as pages:
+            async for page in pages:
+                objects += [obj | {"kind": resource.kind} for obj in page["items"]]
+                if len(objects) > most:
+                    return None
+    return Ledger.of(namespace, objects, Timers(), time.time())
+
+
+async def try_budget(source: Source, owners: OwnerReader, ledger: Ledger, budget: Budget) -> Preview | None:
+    """None if its pods are on too many nodes that are not in memory. Raises ClusterError."""
+    nodes = ledger.nodes
+    if not nodes and (budget.reads_nodes or budget.kind != tdb.KIND):
+        names = sorted({pod.node for pod in ledger.pods.values() if pod.node and budget.selects(pod.labels)})
+        if budget.reads_nodes and len(names) > MAX_NODES:
+            return None
+        try:
+            found = await asyncio.gather(*(source.get(NODES, None, name) for name in names[:MAX_NODES]))
+            nodes = {obj["metadata"]["name"]: Node.parse(obj) for obj in found if obj}
+        except ClusterError:
+            if budget.reads_nodes:
+                raise
+    trial = ledger.trying(budget, time.time(), nodes)
+    if (census := trial.censuses.get(budget.key)) and len(census.headcounts) <= MAX_OWNERS:
+        for key, owner in (await owners.read(ledger.namespace, list(census.uncounted))).items():
+            trial.put_owner(key, owner, time.time())
+    return preview(trial, budget.key)

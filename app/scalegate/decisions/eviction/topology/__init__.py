@@ -1,0 +1,1 @@
+"""What only a TopologyDisruptionBudget needs: nodes, headcounts, the roster and its status."""

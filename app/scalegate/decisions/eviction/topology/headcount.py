@@ -1,0 +1,56 @@
+"""One owner's pods against the number that it wants."""
+
+from scalegate.decisions.eviction.owners import STATEFULSET
+from scalegate.decisions.eviction.records import split_name
+
+
+class Headcount:
+    """A StatefulSet wants certain names. Any other owner wants only a number."""
+
+    def __init__(self, owner: str) -> None:
+        self.owner = owner
+        self.wanted: range | None = None
+        """As last known."""
+        self.pods: set[str] = set()
+        """All that exist, whether or not the budget selects them."""
+        self.selected: set[str] = set()
+        self.unscheduled: set[str] = set()
+        self.gaps: set[str] = set()
+        self._live: set[str] = set()
+        self._wanted_gaps: set[str] = set()
+
+    @property
+    def live(self) -> int:
+        """How many of the wanted pods are scheduled and not finished."""
+        return len(self._live)
+
+    @property
+    def short(self) -> int:
+        return max(len(self.wanted or ()) - len(self._live), 0)
+
+    @property
+    def unexplained(self) -> int:
+        """How many pods are missing from no known zone."""
+        return max(self.short - len(self._wanted_gaps), 0)
+
+    def wants(self, name: str) -> bool:
+        return not self.owner.startswith(STATEFULSET) or split_name(name)[1] in (self.wanted or ())
+
+    def put_pod(self, name: str, *, selected: bool, live: bool, unscheduled: bool) -> None:
+        self.pods.add(name)
+        for names, belongs in (
+            (self.selected, selected),
+            (self._live, live and self.wants(name)),
+            (self.unscheduled, unscheduled),
+        ):
+            if belongs:
+                names.add(name)
+
+    def put_gap(self, name: str) -> None:
+        self.gaps.add(name)
+        if self.wants(name):
+            self._wanted_gaps.add(name)
+
+    def remove(self, name: str) -> None:
+        for names in (self.pods, self.selected, self.unscheduled, self.gaps, self._live, self._wanted_gaps):
+            names.discard(name)

@@ -1,0 +1,95 @@
+"""A TopologyDisruptionBudget's status, apart from its roster. A quiet group's is the same at any time."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from itertools import chain, islice
+
+from scalegate.decisions.eviction.blockers import repair
+from scalegate.decisions.eviction.group import Group
+from scalegate.decisions.eviction.ledger import Ledger
+from scalegate.decisions.eviction.membership import EVERYWHERE
+from scalegate.decisions.eviction.status import status_of
+from scalegate.decisions.eviction.topology.membership import NO_PODS
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.timestamps import format_time
+from scalegate.decisions.text import shorten
+
+MAX_ZONES = 100
+"""The most that the status lists, the disrupted ones first. A zone label may be the hostname."""
+LONGEST_MESSAGE = 2000
+
+
+def report(ledger: Ledger, group: Group, previous: Json, now: float) -> Json:
+    """A field that is None is to be removed."""
+    status, unavailable = status_of(ledger, group, now), group.unavailable(now)
+    zones = sorted(status.zones, key=lambda zone: not zone.unavailable)[:MAX_ZONES]
+    disrupted = [zone.name for zone in zones if zone.unavailable] + ["<unknown>"] * (
+        EVERYWHERE in unavailable
+    )
+    ready, expected = sum(zone.ready for zone in status.zones), group.membership.expected()
+    allowed = max((zone.allowed for zone in status.zones), default=0)
+    ready += sum(
+        bool((pod := group.member(name)) and pod.ready and not pod.terminating)
+        for name, seat in (group.seats.items() if "" in group.scopes else ())
+        if not seat.zone
+    )
+    names = islice(chain.from_iterable(unavailable.values()), 100)
+    stuck = next(filter(None, (repair(group, ledger.namespace, name) for name in names)), None)
+    empty = NO_PODS.message if NO_PODS.message in status.warnings else None
+    problem = status.fault or status.never or stuck or empty
+    waits = problem or f"waiting for pods in {', '.join(disrupted) or 'a zone'} to recover"
+    conditions = [
+        ("Enforceable", not status.fault, "RefusesAll" if status.fault else "AsWritten", status.fault),
+        (
+            "DisruptionAllowed",
+            allowed > 0,
+            "WithinBudget" if allowed else "NoRoom",
+            None if allowed else waits,
+        ),
+        (
+            "Warning",
+            bool(status.warnings),
+            "Found" if status.warnings else "None",
+            "; ".join(status.warnings),
+        ),
+    ]
+    return {
+        "observedGeneration": group.budget.generation,
+        "readyPods": ready,
+        "expectedPods": expected,
+        "ready": f"{ready}/{expected}",
+        "disrupted": shorten(",".join(disrupted), 200) or None,
+        "disruptionsAllowed": allowed,
+        "problem": problem and shorten(problem, LONGEST_MESSAGE),
+        "zones": [asdict(zone) for zone in sorted(zones, key=lambda zone: zone.name)],
+        "conditions": [_condition(previous, group.budget.generation, now, *each) for each in conditions],
+    }
+
+
+def blind_report(generation: int, problem: str, previous: Json, now: float) -> Json:
+    """For when the pods, their owners or the nodes may not be read."""
+    problem = shorten(problem, LONGEST_MESSAGE)
+    refuses = ("Enforceable", False, "Forbidden", problem), ("DisruptionAllowed", False, "NoRoom", problem)
+    return dict.fromkeys(("readyPods", "expectedPods", "ready", "disrupted", "zones")) | {
+        "observedGeneration": generation,
+        "disruptionsAllowed": 0,
+        "problem": problem,
+        "conditions": [_condition(previous, generation, now, *each) for each in refuses],
+    }
+
+
+def _condition(
+    previous: Json, generation: int, now: float, kind: str, holds: bool, reason: str, message: str | None
+) -> Json:
+    same = (
+        c for c in previous.get("conditions") or () if (c.get("type"), c.get("status")) == (kind, str(holds))
+    )
+    since = next((condition.get("lastTransitionTime") for condition in same), None)
+    return {
+        "type": kind,
+        "status": str(holds),
+        "reason": reason,
+        "message": shorten(message or "", LONGEST_MESSAGE),
+        "observedGeneration": generation,
+        "lastTransitionTime": since or format_time(datetime.fromtimestamp(int(now), UTC)),
+    }

@@ -1,0 +1,1 @@
+"""The simulation under a TopologyDisruptionBudget."""
