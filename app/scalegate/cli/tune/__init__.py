@@ -1,0 +1,1 @@
+"""`scalegate tune`: the command and its parts."""

@@ -1,0 +1,248 @@
+"""Headroom in a closed loop, on demand of known shapes."""
+
+import json
+import math
+import random
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scalegate.decisions.fleet.headroom import Reading, Settings, State, step
+from scalegate.decisions.fleet.simulation import Sample, Servers, Setup, play
+from scalegate.decisions.fleet.tuning import BufferChoice, Problem, attempt
+
+HOUR, DAY = 3600, 86400
+SETTINGS = Settings(0.001, 90, 0, 100_000)
+
+
+def demand(days, level, noise=1.0):
+    """Noise that lingers for some minutes and grows with the load, as that of sessions does."""
+    dice, drift, samples = random.Random(1), 0, []
+    for time in range(0, int(days * DAY) + 1, 30):
+        drift = 0.95 * drift + dice.gauss(0, 0.31 * noise)
+        samples.append(Sample(time, max(round(level(time) + drift * math.sqrt(level(time))), 0)))
+    return samples
+
+
+def daily(time):
+    return 300 - 200 * math.cos(time / DAY * 2 * math.pi)
+
+
+def loop(trace, ends=(), settings=SETTINGS, sync=30, asked=lambda: 1, stored=lambda: True, before=None):
+    """The runs up to each of `ends` and to the trace's end, and the last step."""
+    state = taken = None
+
+    def answer(servers, now, _):
+        nonlocal state, taken
+        if before:
+            before(servers, now)
+        reading = Reading(servers.allocated, servers.started - servers.allocated)
+        for repeat in range(asked()):
+            taken = step(state, settings, reading, now + repeat * 0.7)
+            state = taken.state if stored() else state
+        return taken.replicas if taken else servers.replicas
+
+    servers = Servers(trace[0].value, 1, frozenset())
+    servers.resize(step(None, settings, Reading(trace[0].value, 1), 0).replicas)
+    return *play(
+        answer, servers, trace, Setup(sync, settings.startup_seconds), [*ends, trace[-1].time]
+    ), taken
+
+
+def idle(run):
+    return run.idle_hours * HOUR / run.seconds
+
+
+def full(run):
+    return run.seconds_full / run.seconds
+
+
+def test_it_starts_generous_and_says_so():
+    first = step(None, SETTINGS, Reading(100, 0), 0)
+    assert (first.replicas, first.why) == (126, "26 spare: 0 for growth, 26 while it learns")
+
+
+@pytest.mark.parametrize(("target", "days"), [(0.01, 4), (0.001, 10)])
+def test_it_keeps_to_its_target_and_knows_what_it_achieved(target, days):
+    run, last = loop(demand(days, daily), settings=SETTINGS._replace(time_short=target))
+    assert 0.4 * target < full(run) < 1.2 * target
+    assert last.time_short == pytest.approx(full(run), rel=0.3)
+
+
+def test_on_a_smooth_wave_it_needs_far_less_than_a_buffer():
+    trace = demand(3, lambda time: 10 * daily(time), noise=0)
+    run, _ = loop(trace)
+    problem = Problem(trace, Setup(30, 90), trace[-1].time, 0, 0, 100_000)
+    plain = next(
+        each for size in range(14, 99) if full(each := attempt(BufferChoice(size), problem)) <= 0.001
+    )
+    assert full(run) <= 0.001
+    assert idle(run) < 0.7 * idle(plain)
+
+
+@pytest.mark.parametrize(("factor", "seconds"), [(2, math.inf), (2, 1200), (30, 1200)])
+def test_one_step_or_spike_is_soon_met_and_soon_forgotten(factor, seconds):
+    calm = demand(3.25, lambda _: 300)
+    jumped = [
+        Sample(time, value + 300 * (factor - 1) * (0 <= time - 2 * DAY < seconds)) for time, value in calm
+    ]
+    ends = 2 * DAY, 2 * DAY + 6 * HOUR
+    (_, _, usual, _), (_, during, after, _) = loop(calm, ends), loop(jumped, ends)
+    assert during.seconds_short <= (240 if factor == 2 else 480)
+    assert max(size for _, size in during.replicas) < 300 * factor * 4
+    assert idle(after) < 1.5 * idle(usual)
+
+
+def test_a_sharp_peak_at_the_same_time_each_day_is_learned():
+    trace = demand(
+        8, lambda time: 300 + 200 * min(max(time % DAY - 18 * HOUR, 0) / 300, 1) * (time % DAY < 19 * HOUR)
+    )
+    first, _, last, _ = loop(trace, (DAY, 7 * DAY))
+    at_the_peak = [
+        [each for each in run.shortages if 0 <= each.start % DAY - 18 * HOUR < 600] for run in (first, last)
+    ]
+    assert [bool(found) for found in at_the_peak] == [True, False]
+    assert idle(last) < 40
+
+
+def test_an_empty_fleet_keeps_one_server_and_wakes_up():
+    trace = [Sample(0, 0), Sample(DAY, 50), Sample(DAY + HOUR, 50)]
+    night, morning, _ = loop(trace, [DAY])
+    assert night.replicas[-1].value == 1
+    assert morning.seconds_short <= 360
+
+
+def test_a_tiny_fleet_keeps_to_its_target():
+    run, _ = loop(demand(5, lambda _: 2), settings=SETTINGS._replace(time_short=0.01))
+    assert full(run) < 0.015
+    assert idle(run) < 4
+
+
+def test_days_at_the_maximum_do_not_wind_it_up():
+    trace, ends = demand(3.2, daily), [2.8 * DAY]
+    _, night, last = loop(trace, ends, SETTINGS._replace(max_replicas=400))
+    _, usual, _ = loop(trace, ends)
+    assert last.time_short > 0.25
+    assert idle(night) < 1.5 * idle(usual)
+
+
+def test_servers_that_never_start_do_not_make_it_ask_for_ever_more():
+    def broken(servers, now):
+        if DAY < now < DAY + 6 * HOUR:
+            servers.started = servers.allocated = min(servers.started, 250)
+
+    usual, outage, _, after, _ = loop(
+        demand(2, lambda _: 300), (DAY, DAY + 6 * HOUR, DAY + 9 * HOUR), before=broken
+    )
+    assert max(size for _, size in outage.replicas) < 600
+    assert idle(after) < 1.5 * idle(usual)
+
+
+def test_a_large_minimum_does_not_teach_it_that_nothing_is_needed():
+    _, last = loop(demand(3, lambda _: 300), settings=Settings(0.05, 90, 1000))
+    _, alone = loop(demand(3, lambda _: 300), settings=Settings(0.05, 90))
+    assert last.spare >= alone.spare
+
+
+def test_servers_that_exit_after_each_session_are_replaced_in_time():
+    def sessions_end(servers, _):
+        servers.started -= servers.allocated // 20
+        servers.allocated = min(servers.demand, servers.started)
+
+    seen = []
+
+    def watched(servers, now):
+        sessions_end(servers, now)
+        seen.append(servers.started <= servers.demand)
+
+    _, last = loop(
+        demand(2, lambda time: 5 * daily(time)), settings=SETTINGS._replace(time_short=0.01), before=watched
+    )
+    assert sum(seen) / len(seen) < 0.015
+    assert "asked for but not Ready" in last.why
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"sync": 5},
+        {"sync": 120},
+        {"sync": 900},
+        {"sync": 10, "asked": [0, 0, 0, 1]},
+        {"asked": [1, 2, 3]},
+        {"stored": [True, True, False]},
+    ],
+    ids=["often", "seldom", "very seldom", "irregular", "repeated", "lost writes"],
+)
+def test_it_does_not_depend_on_how_it_is_asked(how):
+    dice, trace, settings = random.Random(2), demand(3, daily), SETTINGS._replace(time_short=0.01)
+    how = {
+        key: value if key == "sync" else lambda among=value: dice.choice(among) for key, value in how.items()
+    }
+    (usual, _), (run, _) = loop(trace, settings=settings), loop(trace, settings=settings, **how)
+    assert full(run) < 0.015
+    assert idle(run) < 1.5 * idle(usual) * math.sqrt(max(90 + how.get("sync", 30), 120) / 120)
+
+
+def test_the_same_request_again_has_the_same_answer_and_nothing_to_store():
+    _, last = loop(demand(0.2, daily))
+    again = step(last.state, SETTINGS, Reading(last.replicas - last.spare, 3), 0.2 * DAY - 30)
+    assert again.state is last.state
+    assert again.replicas == last.replicas
+
+
+@pytest.mark.parametrize("jump", [-5 * HOUR, 5 * HOUR])
+def test_a_silence_or_a_jump_of_the_clock_is_no_surprise(jump):
+    _, last = loop(demand(1, lambda _: 300))
+    taken = [last]
+    for sync in range(20):
+        taken.append(step(taken[-1].state, SETTINGS, Reading(900, 10), DAY + jump + 30 * sync))
+    assert max(each.spare for each in taken) < 1.5 * last.spare
+    assert all(first.state != second.state for first, second in pairwise(taken))
+
+
+def test_the_state_is_small_and_comes_back_whole():
+    _, last = loop(demand(1, daily))
+    stored = json.dumps(last.state.as_json())
+    assert len(stored) < 1000
+    assert State.read(json.loads(stored)) == last.state
+
+
+STORED = step(None, SETTINGS, Reading(9, 9), 0).state.as_json()
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        *(None, [], "x", {}, {"version": 1, "values": [0, 9]}),
+        *(STORED | {"data": data} for data in (7, "é", "", STORED["data"][:-8], "B" + STORED["data"][1:])),
+        STORED | {"version": 3},
+        STORED | {"data": "", "checksum": 0},
+    ],
+)
+def test_a_damaged_state_is_no_state(stored):
+    assert State.read(stored) is None
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from([-99, 0, 0.6, 30, 200, 4000, 1e6]),
+            st.sampled_from([0, 1, 40, 2**63]),
+            st.sampled_from([0, 1, 2**63]),
+        ),
+        max_size=40,
+    ),
+    st.sampled_from([Settings(1e-9, 0, 3, 9), Settings(0.5, 3600), SETTINGS]),
+)
+def test_whatever_it_is_told_it_answers_within_its_bounds(requests, settings):
+    state, now = None, 1e9
+    for wait, used, free in requests:
+        taken = step(state, settings, Reading(used, free), now := now + wait)
+        state = State.read(taken.state.as_json())
+        assert state == taken.state
+        assert settings.min_replicas <= taken.replicas <= settings.max_replicas
+        assert taken.spare >= 1
+        assert 0 <= taken.time_short <= 1
