@@ -20,6 +20,9 @@ STAGE_RULES = {
         ),
         StageRule("yaml/duplicate-key", "A map sets each key once."),
         StageRule("schema/unknown-kind", "A kind and version exist in their API group."),
+        StageRule(
+            "schema/deprecated-version", "An object's version is not deprecated in its CRD.", "warning"
+        ),
         StageRule("schema/unknown-field", "A field is one that the schema has."),
         StageRule(
             "schema/metadata",
