@@ -26,6 +26,28 @@ YOUNG_OBJECTS = 20_000
 """More than one page of a list decodes to, so that a page is freed before any collection has to walk it."""
 
 
+class Corked:
+    """uvicorn writes a response's head and its body apart. As one write, they wake the caller once."""
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport, self._loop, self.is_closing = transport, loop, transport.is_closing
+        self._held: list[bytes] = []
+
+    def write(self, data: bytes) -> None:
+        if not self._held:
+            self._loop.call_soon(self.flush)
+        self._held.append(data)
+
+    def flush(self) -> None:
+        if self._held and not self.is_closing():
+            self._transport.write(b"".join(self._held))
+        self._held.clear()
+
+    def close(self) -> None:
+        self.flush()
+        self._transport.close()
+
+
 class Connection(HttpToolsProtocol):
     """Adds what uvicorn lacks: limits on a request's time to arrive, and on its head and trailers.
 
@@ -39,6 +61,7 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._corked = Corked(transport, self.loop)
         self._wait(IDLE_SECONDS)
         self.slot.transport = transport
         self.slot.wait("idle")
@@ -65,6 +88,11 @@ class Connection(HttpToolsProtocol):
         # `read_body` limits the larger bodies, all together.
         self.slot.weigh(len(data), min(self._unfinished, MAX_HEAD + SMALL_BODY))
 
+    def on_headers_complete(self) -> None:
+        super().on_headers_complete()
+        if self.cycle:
+            self.cycle.transport = self._corked  # type: ignore[assignment]
+
     def on_body(self, body: bytes) -> None:
         self._since_body = 0
         super().on_body(body)
@@ -77,6 +105,7 @@ class Connection(HttpToolsProtocol):
         self._note_turn()
 
     def on_response_complete(self) -> None:
+        self._corked.flush()
         super().on_response_complete()
         self._note_turn()
         self._linger()
