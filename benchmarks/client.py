@@ -10,13 +10,15 @@ import orjson
 
 PACE = 0.002
 """Seconds between the requests of a steady load."""
+PATIENCE = 300
+"""Seconds. A list of 150,000 pods takes minutes on a busy machine."""
 
 
 class Connection:
     """One kept-alive TLS connection to a loopback port."""
 
     def __init__(self, port, tls, token=None):
-        plain = socket.create_connection(("127.0.0.1", port), timeout=60)
+        plain = socket.create_connection(("127.0.0.1", port), timeout=PATIENCE)
         plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._socket = tls.wrap_socket(plain, server_hostname="127.0.0.1")
         self._headers = "Host: 127.0.0.1\r\n" + (f"Authorization: Bearer {token}\r\n" if token else "")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks import workload
-from benchmarks.client import Connection
+from benchmarks.client import PATIENCE, Connection
 from tests.objects.zpdb import budget
 from tests.rig.control_plane import ControlPlane
 from tests.rig.processes import wait_for
@@ -17,9 +17,15 @@ EVICTIONS = [{"apiGroups": [""], "operations": ["CREATE"], "resources": ["pods/e
 _READ = ("pods", "statefulsets", "poddisruptionbudgets", "zoneawarepoddisruptionbudgets")
 
 
+class _Server(Server):
+    def wait_ready(self):
+        self.wait_until(self.ready, PATIENCE)
+        return self
+
+
 def scalegate(folder, kubeconfig):
     """With every default but the wait for new pods, since all of these are new."""
-    return Server(folder, f"--kubeconfig={kubeconfig}", "--settle-seconds=0")
+    return _Server(folder, f"--kubeconfig={kubeconfig}", "--settle-seconds=0")
 
 
 def start_pod(api, name, revision=0, pods=PODS):

@@ -109,7 +109,7 @@ class Watch:
         self.error, self.absent_since, self._ended_well = error, None, False
         refused = self._shared and error.status == 403 and not self._has_worked
         self.forbidden |= refused
-        if error.status == 410 or refused or not self.started:
+        if (error.status == 410 and self._version) or refused or not self.started:
             self._start_from(0)
 
     def _start_from(self, version: int) -> None:

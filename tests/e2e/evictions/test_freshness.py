@@ -1,4 +1,7 @@
-"""API servers that mislead a replica, and namespaces that cannot be read. Replicas run hurried."""
+"""API servers that mislead a replica, and namespaces that cannot be read.
+
+Replicas run hurried. UNHURRIED=1 gives them their real times, and adds the slow cases.
+"""
 
 import time
 from contextlib import ExitStack, contextmanager
@@ -30,6 +33,11 @@ def cluster(plane):
     plane.install_crds()
     yield plane
     plane.kubectl("delete", BUDGETS.plural, "--all", "--all-namespaces", "--wait=false")
+
+
+def slow(test):
+    test.__test__ = hurried.UNHURRIED
+    return test
 
 
 def replica(cluster, kubeconfig):
@@ -108,6 +116,7 @@ def test_an_api_server_that_has_lost_etcd_is_left_or_not_believed(cluster):
         wait_until_right(balanced, db)
 
 
+@slow
 def test_a_404_from_an_api_server_that_has_lost_etcd_is_not_believed(cluster):
     cluster.kubectl("delete", "crd", CRD)
     db = disrupted(cluster)
@@ -230,6 +239,7 @@ def test_a_forbidden_namespace_refuses_only_its_own_evictions(cluster):
         wait_for(lambda: not failing(server))
 
 
+@slow
 def test_an_undecodable_pod_refuses_only_its_own_namespaces_evictions(cluster):
     db, damaged, _ = guard(disrupted(cluster)), guard(disrupted(cluster)), crowd(cluster)
     key = f"/registry/pods/{damaged.namespace}/damaged"
