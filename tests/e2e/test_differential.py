@@ -11,12 +11,15 @@ import re
 from pathlib import Path
 from random import Random
 
+import pytest
 from click.testing import CliRunner
 
 from scalegate.cli.check.command import check
+from scalegate.decisions.admission.cel.named_formats import NAMED_FORMATS
 from scalegate.manifests.documents import read
 from tests.mutations import as_yaml, mutate
 from tests.rig.tools import KUBERNETES, ROOT
+from tests.unit.schema import widgets
 
 CASES = int(os.environ.get("SCALEGATE_CASES", 450))
 SEED = int(os.environ.get("SCALEGATE_SEED", 1))
@@ -90,3 +93,92 @@ def test_check_and_the_api_server_give_the_same_verdicts(cluster, tmp_path):
     assert not differences, json.dumps(differences, indent=1)
     assert accepted >= set(sorted(names)[: len(kinds)]), "the undamaged objects are valid"
     assert 0.15 < len(accepted) / CASES < 0.85, "both verdicts are well represented"
+
+
+def texts_near_the_formats():
+    seeds = [
+        "a",
+        "a-b",
+        "1a",
+        "a.b",
+        "a-",
+        "a_-",
+        "a.-",
+        "-",
+        "",
+        "A_b",
+        "example.com/a",
+        "a" * 63,
+        "a" * 63 + "-",
+    ]
+    seeds += [
+        "a" * 253,
+        "https://u@example.com:80/a?b#c",
+        "/a%20b",
+        "http://[::1]/",
+        "mailto:a@b",
+        "aGk=",
+        "aGVs",
+    ]
+    seeds += ["9b2f6c1e-3d4a-4b5c-8d6e-7f8091a2b3c4", "2028-02-29", "2030-01-31T18:00:00.5+01:00"]
+    rng, texts = Random(SEED), list(seeds)
+    for _ in range(CASES):
+        cut = rng.randint(0, len(seed := rng.choice(seeds)))
+        texts.append(seed[:cut] + rng.choice(["", *"aZ09-_./:=%@ ?#[\né"]) + seed[cut + rng.randint(0, 1) :])
+    return list(dict.fromkeys(texts))
+
+
+if KUBERNETES >= "1.32":  # an older server takes no CRD that uses them
+
+    def test_the_named_formats_take_what_the_api_server_takes(cluster):
+        def listed(name):
+            rules = [{"rule": f"!format.{name}().validate(self).hasValue()"}]
+            items = {"type": "string", "maxLength": 300, "x-kubernetes-validations": rules}
+            return {"type": "array", "maxItems": 50, "items": items}
+
+        schema = widgets.fields(**{name: listed(name) for name in NAMED_FORMATS})
+        definition = widgets.crd(schema) | {"apiVersion": "apiextensions.k8s.io/v1"}
+        definition["spec"] |= {"scope": "Cluster", "names": {"kind": "Widget", "plural": "widgets"}}
+        definition["spec"]["versions"][0]["storage"] = True
+        cluster.apply(definition)
+        cluster.kubectl("wait", "--for=condition=Established", "crd/widgets.example.com")
+        texts, differences, refusals = texts_near_the_formats(), [], 0
+        for start in range(0, len(texts), 50):
+            obj = widgets.widget(dict.fromkeys(NAMED_FORMATS, batch := texts[start : start + 50]))
+            answer = cluster.api.post("/apis/example.com/v1/widgets?dryRun=All", json=obj).json()
+            theirs = {cause["field"] for cause in answer["details"]["causes"]}
+            ours = {each.path for each in widgets.judge(schema, obj) if each.rule == "cel/rule"}
+            refusals += len(theirs)
+            differences += [(at, batch[int(at.split("[")[1][:-1])], at in ours) for at in theirs ^ ours]
+        print(
+            f"{len(texts) * len(NAMED_FORMATS)} verdicts, {refusals} refusals, {len(differences)} differences"
+        )
+        assert not differences
+        assert 0.5 < refusals / len(texts) / len(NAMED_FORMATS) < 0.95
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        *(
+            "A---# b\nB",
+            "A--- \t# b\nB",
+            "A---\xa0\nB",
+            "A---\r\nB",
+            "A----\nB",
+            "A--- !!map\nB",
+            "A...\n---\nB",
+        ),
+        *("---# a\nA", "\n---# a\nA", "A---\n---# b\nB", "A---\n---\n---# b\nB", "A---"),
+        *("%YAML 1.1\n---\nA", "# a\n%TAG ! tag:a,2000:\n---\nA", "A...\n%YAML 1.1\n---\nB"),
+    ],
+)
+def test_documents_are_cut_where_kubectl_cuts_them(cluster, layout):
+    template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\n"
+    text = re.sub(r"(?<!\w)[AB](?!\w)", lambda name: template % name[0].lower(), layout)
+    applied = cluster.kubectl("apply", "--dry-run=server", "-o", "name", "-f", "-", stdin=text, check=False)
+    ours = CliRunner().invoke(check, ["-", "-o", "json"], input=text, catch_exceptions=False)
+    assert ours.exit_code == applied.returncode, applied.stderr
+    assert ours.exit_code or json.loads(ours.stdout)["skippedKinds"] == {
+        "ConfigMap": len(applied.stdout.split())
+    }

@@ -139,6 +139,29 @@ spec:
                     - rule: "cidr('10.0.0.0/8').containsCIDR('10.1.0.0/16') && !cidr('10.0.0.0/16').containsCIDR(cidr('10.0.0.0/8'))"
                     - rule: "cidr('10.1.1.1/8').masked() == cidr('10.0.0.0/8') && cidr('10.1.1.1/8').ip() == ip('10.1.1.1')"
                     - rule: "cidr('::/64').prefixLength() == 64 && !isCIDR('10.0.0.0')"
+                    - rule: "format.named('uuid').value() == format.uuid() && !format.named('UUID').hasValue()"
+                    - rule: "format.named('date').optFlatMap(f, f.validate('x')).value().size() == 1"
+                    - rule: "!format.labelValue() .validate ('a').hasValue() && '.validate(' == '.valid' + 'ate('"
+                    - rule: "{'a': 1, 'b': 2}.transformMap(k, v, v * 2) == {'a': 2, 'b': 4} && [5].transformMap(i, v, v) == {0: 5}"
+                    - rule: "{'a': 1, 'b': 2}.transformMap(k, v, v > 1, [k, ',)']) == {'b': ['b', ',)']}"
+                    - rule: "{'a': {'b': 1.5}}.transformMap(k, v, v.transformMap(j, w, w + 1.0)).a.b == 2.5"
+                    - rule: "{'a': 'x'}.transformMapEntry(k, v, {v: k}) == {'x': 'a'} && [1].transformMap(i, v, false, v) == {}"
+                    - rule: "[1, 1, 2].transformMapEntry(i, v, i > 0, {v: i}) == {1: 1, 2: 2}"
+                    - rule: "[3, 4].transformList(i, v, i > 0, i + v) == [5] && {'a': 1}.all(k, v, v == size(k))"
+                    - rule: "[1, 2].exists_one(v, v > 1) && [1].exists(i, v, i < v)"
+                    - rule: "[1, 2].existsOne(i, v, i > 0) && ![1, 2].exists_one(i, v, v > 0)"
+                    - rule: |-
+                        [r'\d', """)'"""].transformMap(i, v, // a comment, with ) and '
+                          size(v) // and another
+                        ) == {0: 2, 1: 2}
+                      message: brackets in strings and comments are text
+                owners:
+                  type: object
+                  maxProperties: 4
+                  additionalProperties: {type: string, maxLength: 64}
+                  x-kubernetes-validations:
+                    - rule: size(self.transformMapEntry(k, v, {v:k})) == size(self)
+                    - rule: self.transformMap(k, v, format.dns1035Label().validate(v).hasValue()).all(k, bad, !bad)
 ---
 apiVersion: example.com/v1
 kind: Sampler
@@ -187,3 +210,4 @@ spec:
   memory: 500Mi
   address: 192.0.2.1
   library: true
+  owners: {a: ops, b: games}

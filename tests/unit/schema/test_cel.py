@@ -43,7 +43,12 @@ def test_an_evaluation_error_refuses_as_it_does_in_the_api_server():
 @pytest.mark.parametrize(
     ("schema", "rule", "spec"),
     [
-        (STRING, "!format.dns1123Label().validate(self).hasValue()", "a"),
+        (NUMBERS, "self.transformMap(i, v, [optional.of(v)]).size() == 1", [1]),
+        (NUMBERS, "self.transformMap(i, v, duration('1s')).size() == 1", [1]),
+        (NUMBERS, "self.transformMap(i, v, v", [1]),
+        (NUMBERS, "self.transformMap(i, v, v)) || (true", [1]),
+        (NUMBERS, "self.transformMap()", [1]),
+        pytest.param(NUMBERS, "(" * 5000 + "self.validate('')", [1], id="deep"),
         (STRING, "self ==", "a"),
         (STRING, "self == 'a'", "a\0b"),
         (NUMBERS, "self.all(a, self.all(b, a == b))", [1] * 200),
@@ -125,6 +130,20 @@ def test_versions_are_ordered(older, newer):
     )
     assert said(schema, older) == []
     assert said(schema, newer) != []
+
+
+def test_a_named_format_explains_itself_in_a_message_expression():
+    faults = "format.dns1123Label().validate(self)"
+    schema = ruled(STRING, f"!{faults}.hasValue()", messageExpression=f"{faults}.value().join(', ')")
+    assert said(schema, "a") == []
+    assert said(schema, "A")[0].startswith("spec: must be a name of at most 63 lower-case letters")
+
+
+def test_a_key_made_twice_refuses_as_it_does_in_the_api_server():
+    schema = ruled(NUMBERS, "self.transformMapEntry(i, v, {v: i}).size() > 0")
+    assert said(schema, [1, 2]) == []
+    [finding] = judge(schema, widget([1, 1]))
+    assert (finding.rule, "made twice" in finding.message) == ("cel/rule", True)
 
 
 def test_every_library_function_in_the_sampler_runs():

@@ -1,22 +1,25 @@
-"""Kubernetes's own CEL functions: lists, regexes, URLs, quantities, addresses, networks and versions.
+"""Kubernetes's CEL functions: lists, regexes, URLs, quantities, addresses, networks, versions and formats.
 
 The runtime has no opaque types, so a quantity, say, travels as the map {"quantity": "<canonical text>"}. That
-also gives `==` its meaning. The `format` library is missing, because Python cannot return an optional.
+also gives `==` its meaning. A few functions here exist only for what `macros` writes.
 """
 
 import ipaddress
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 from urllib.parse import SplitResult, parse_qs, quote, urlsplit
 
 from cel_expr_python import cel
 
+from scalegate.decisions.admission.cel.named_formats import NAMED_FORMATS
 from scalegate.decisions.admission.schema.formats import Format, request_uri
 from scalegate.decisions.kube.patterns import compile_pattern
 from scalegate.decisions.kube.quantities import UNIT, parse_quantity
+from scalegate.decisions.text import quoted
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 Opaque = dict[str, str]
@@ -119,6 +122,20 @@ def _parses(parse: Callable[..., object]) -> Callable[..., bool]:
     return lambda value, *options: Format(lambda given: parse(given, *options) is not None, "").holds(value)
 
 
+def _format_faults(named: Opaque, text: str) -> list[list[str]]:
+    form = NAMED_FORMATS[named["format"]]
+    return [] if form.holds(text) else [[f"must be {form.wanted}"]]
+
+
+def _to_map(pairs: Iterable[Any]) -> dict[Any, Any]:
+    entries = {}
+    for key, value in pairs:
+        if key in entries:
+            raise ValueError(f"the key {quoted(key)} is made twice")
+        entries[key] = value
+    return entries
+
+
 # A signature is `name(arguments)` or `receiver.name(arguments)`; `opaque` is one of the maps above.
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "list.isSorted()": lambda items: all(left <= right for left, right in pairwise(items)),
@@ -175,6 +192,11 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "opaque.major()": lambda version: _rank(version)[0],
     "opaque.minor()": lambda version: _rank(version)[1],
     "opaque.patch()": lambda version: _rank(version)[2],
+    **{f"format.{name}()": partial(dict, format=name) for name in NAMED_FORMATS},
+    "format.namedAsList(string)": lambda name: [{"format": name}] * (name in NAMED_FORMATS),
+    "opaque.validateAsList(string)": _format_faults,
+    "list.pairsToMap()": _to_map,
+    "list.mapsToMap()": lambda maps: _to_map(pair for each in maps for pair in each.items()),
 }
 
 

@@ -7,11 +7,14 @@ from typing import Any
 from cel_expr_python import cel
 
 from scalegate.decisions.admission.cel.library import kubernetes_library
+from scalegate.decisions.admission.cel.macros import respelled
 from scalegate.decisions.admission.cel.values import CannotRun
 from scalegate.decisions.kube.objects import Json
 
 _EXTENSIONS = ("strings", "optional", "lists", "sets", "two-var-comprehensions")
-_SHORTCOMING = re.compile("UNIMPLEMENTED|INTERNAL|No matching overloads|No value with name|Non-CEL value")
+_SHORTCOMING = re.compile(
+    "UNIMPLEMENTED|INTERNAL|No matching overloads|No value with name|Non-CEL value|optional_type"
+)
 
 
 class RuleError(Exception):
@@ -52,7 +55,7 @@ def _run(expression: str, variables: Json) -> Any:
 def _compile(expression: str) -> Any:
     try:
         # The API server has checked the types. This checker lacks the schema, and refuses `1 < 1.5`.
-        return _environment().compile(expression, disable_check=True)
+        return _environment().compile(respelled(expression), disable_check=True)
     except RuntimeError as error:
         return _gist(error)
 

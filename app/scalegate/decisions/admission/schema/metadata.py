@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from scalegate.decisions.admission.schema.formats import FORMATS
+from scalegate.decisions.admission.schema.formats import FORMATS, Format
 from scalegate.decisions.admission.schema.structure import Schema
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.kube.paths import Key, Steps
@@ -56,7 +56,7 @@ def metadata_faults(metadata: Json, *, embedded: bool) -> Faults:
     for key, value in metadata.get("labels", {}).items():
         if not _is_qualified(key):
             yield ("labels", Key(key)), f"{quoted(key)} is not a label key; {_KEY_RULE}"
-        if value and not _WORD.fullmatch(value):
+        if not LABEL_VALUE.holds(value):
             yield ("labels", Key(key)), f"{quoted(value)} is not a label value; use {_WORD_RULE}"
     yield from _annotations(metadata.get("annotations", {}))
     yield from _finalizers(metadata.get("finalizers", []))
@@ -70,6 +70,10 @@ def _bad_version(api_version: str) -> str:
 def _is_qualified(name: str) -> bool:
     prefix, slash, word = name.rpartition("/")
     return bool(_WORD.fullmatch(word)) and (not slash or _SUBDOMAIN.holds(prefix))
+
+
+QUALIFIED_NAME = Format(_is_qualified, f"{_WORD_RULE}, after an optional prefix such as example.com/")
+LABEL_VALUE = Format(lambda text: not text or _WORD.fullmatch(text), _WORD_RULE)
 
 
 def _names(metadata: Json, embedded: bool) -> Faults:
