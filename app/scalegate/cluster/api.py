@@ -1,8 +1,10 @@
 """The live source: a Kubernetes API server."""
 
 from collections.abc import AsyncGenerator
+from functools import partial
 
 from scalegate.cluster.credentials import Credentials
+from scalegate.cluster.discovery import explained
 from scalegate.cluster.resources import Resource
 from scalegate.cluster.source import EVERYTHING, ClusterError, Scope
 from scalegate.cluster.transport import Params, Transport
@@ -74,7 +76,10 @@ class Api:
     ) -> AsyncGenerator[Json, None]:
         params = {"limit": str(PAGE), **_only(name, selector)}
         while True:
-            page = await self.request("GET", resource.path(namespace), params=params)
+            try:
+                page = await self.request("GET", resource.path(namespace), params=params)
+            except ClusterError as error:
+                raise await explained(partial(self.request, "GET"), resource, error) from None
             params["continue"] = dig(page, "metadata", "continue")
             yield page
             if not params["continue"]:
@@ -101,7 +106,7 @@ class ApiConnection:
             page = await self._own.call("GET", path, params, seconds=READ_SECONDS)
         except ClusterError as error:
             await _leave_if_unwell(self._calls, error)
-            raise
+            raise await explained(partial(self._own.call, "GET"), scope.resource, error) from None
         last, self._revision = self._revision, page["metadata"]["resourceVersion"]
         if self._revision == last:
             # A cache that has outlived a restore answers with its own revision. An exact read asks etcd.

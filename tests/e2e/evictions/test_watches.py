@@ -11,7 +11,7 @@ from aiohttp import ClientResponse
 from scalegate.cluster import api, mirror, watch
 from scalegate.cluster.credentials import load_credentials
 from scalegate.cluster.mirror import Mirror
-from scalegate.cluster.resources import PODS
+from scalegate.cluster.resources import PODS, Resource
 from scalegate.cluster.source import ClusterError, list_all
 from scalegate.decisions.kube.selectors import Selector
 from tests.e2e.evictions.answers import allowed, refusal
@@ -166,3 +166,18 @@ async def test_the_right_to_list_but_not_to_watch_does_not_cause_a_storm_of_list
         times = [await lists.get() for _ in range(6)]
         following.cancel()
     assert times[-1] - times[-2] >= 0.8
+
+
+async def test_a_forbidden_resource_counts_as_empty_only_if_it_does_not_exist(cluster, namespace):
+    accounts = f"/api/v1/namespaces/{namespace}/serviceaccounts"
+    cluster.create(accounts, {"metadata": {"name": "nobody"}})
+    token = cluster.create(f"{accounts}/nobody/token", {"spec": {}})["status"]["token"]
+    kubeconfig = cluster.write_kubeconfig("nobody", token)
+    async with aclosing(api.Api(load_credentials(str(kubeconfig)))) as source:
+        absent = Mirror(source, Resource("scalegate.io", "v1alpha1", "absentees", "Absentee"), dict)
+        following = asyncio.create_task(absent.run())
+        await asyncio.wait_for(absent.listed.wait(), 60)
+        following.cancel()
+        assert absent.fresh
+        with pytest.raises(ClusterError, match="forbidden"):
+            await Mirror(source, PODS, dict).load()
