@@ -6,12 +6,16 @@ imports what it needs on first use, because every command pays for this file.
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.verdict import Eviction, Verdict
 from scalegate.decisions.fleet.outcomes import NoRecommendation, Recommendation
 from scalegate.decisions.kube.objects import Json, bounded
+
+if TYPE_CHECKING:
+    from scalegate.decisions.drain.plan import Plan
 
 __all__ = [
     "Finding",
@@ -20,6 +24,7 @@ __all__ = [
     "Recommendation",
     "Verdict",
     "may_evict",
+    "plan",
     "recommend",
     "validate",
 ]
@@ -50,6 +55,35 @@ def may_evict(pod: str, objects: Iterable[Json], *, now: datetime | None = None)
     moment = _clock(now).timestamp()
     ledger = Ledger.of(namespace or namespace_of(name, known), known, Timers(), moment)
     return decide(ledger, Eviction(name), ledger.pods.get(name), moment)
+
+
+def plan(
+    objects: Iterable[Json],
+    nodes: Iterable[str] = (),
+    *,
+    selector: str | None = None,
+    zone_label: str = "topology.kubernetes.io/zone",
+    max_nodes: int | str | None = None,
+    action_seconds: float = 0,
+    force: bool = False,
+    delete_emptydir_data: bool = False,
+    now: datetime | None = None,
+) -> "Plan":
+    """The waves in which `scalegate drain` would take these nodes, or those of `selector`, or all.
+
+    `objects` are the nodes, the pods, their owners and the budgets, as `kubectl get -o json` lists them.
+    """
+    from scalegate.decisions.drain.plan import make_plan
+    from scalegate.decisions.drain.pool import Choice, Options
+    from scalegate.decisions.drain.state import State
+    from scalegate.decisions.eviction.timers import Timers
+    from scalegate.manifests.snapshots import checked
+
+    choice = Choice((nodes,) if isinstance(nodes, str) else tuple(nodes), selector)
+    options = Options(zone_label, max_nodes, action_seconds, force, delete_emptydir_data)
+    moment = _clock(now).timestamp()
+    state = State.of((checked(bounded(obj, "each of objects")) for obj in objects), Timers(), moment)
+    return make_plan(state, choice.among(state.nodes), options, moment)
 
 
 def recommend(

@@ -1,0 +1,90 @@
+"""Showing a running drain: a board on a terminal, and a line for each change in a pipe."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from datetime import UTC, datetime
+
+import click
+from rich.console import Console, Group
+from rich.live import Live
+from rich.text import Text
+
+from scalegate.cli.plan.picture import length
+from scalegate.decisions.drain.evictions import Wait
+from scalegate.decisions.drain.marks import Step
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.timestamps import format_time
+from scalegate.decisions.text import printable
+
+STYLES = {
+    Step.FAILED: "bold red",
+    Step.EVICTING: "yellow",
+    Step.RUNNING: "cyan",
+    Step.RETURNING: "cyan",
+    Step.CORDONED: "yellow",
+    Step.SKIPPED: "red",
+    Step.WAITING: "dim",
+    Step.DONE: "green",
+}
+"""In the order in which nodes get a row, where the terminal has too few."""
+
+
+def emit(event: str, fields: Json) -> None:
+    click.echo(json.dumps({"event": event, "time": format_time(datetime.now(UTC))} | fields))
+
+
+class Lines:
+    """The command's output goes to standard error, so that standard output stays ours."""
+
+    def __init__(self, *, as_json: bool) -> None:
+        self._as_json = as_json
+        self._told: dict[str, tuple[Step, str]] = {}
+
+    def shown(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def on_step(self, node: str, step: Step, wait: Wait) -> None:
+        if self._told.get(node) == (step, wait.reason):
+            return
+        self._told[node] = step, wait.reason
+        if self._as_json:
+            emit("step", {"node": node, "step": step.value, "reason": wait.reason, "message": wait.message})
+        else:
+            line = f"{format_time(datetime.now(UTC))} {node} {step}"
+            click.echo(printable(f"{line}: {wait.message}" if wait.message else line))
+
+    def on_output(self, node: str, line: str) -> None:
+        click.echo(printable(f"{node}: {line}"), err=True)
+
+
+class Board:
+    """A row for each node, in the order of the plan. The command's output scrolls by above."""
+
+    def __init__(self, console: Console, order: list[str], estimate: int) -> None:
+        self._console, self._estimate, self._began = console, estimate, time.monotonic()
+        self._rows = dict.fromkeys(order, (Step.WAITING, ""))
+
+    def shown(self) -> AbstractContextManager[object]:
+        return Live(console=self._console, get_renderable=lambda: Group(*self._lines()), transient=True)
+
+    def on_step(self, node: str, step: Step, wait: Wait) -> None:
+        self._rows[node] = step, wait.message
+
+    def on_output(self, node: str, line: str) -> None:
+        self._console.print(Text.assemble((f"{node}: ", "dim"), printable(line)))
+
+    def _lines(self) -> Iterator[Text]:
+        rows, ranks = list(self._rows.items()), list(STYLES)  # a copy, since rich draws from a thread
+        counts, room = Counter(step for _, (step, _) in rows), max(self._console.height - 3, 3)
+        kept = {name for name, _ in sorted(rows, key=lambda row: ranks.index(row[1][0]))[:room]}
+        widest = min(max(map(len, kept), default=0), max(self._console.width // 2, 8))
+        for name, (step, message) in (row for row in rows if row[0] in kept):
+            shown = name if len(name) <= widest else "…" + name[1 - widest :]  # the end tells nodes apart
+            cells = shown.ljust(widest), "  ", (step.ljust(9), STYLES[step]), "  ", printable(message)
+            yield Text.assemble(*cells, no_wrap=True, overflow="ellipsis")
+        tally = ", ".join(f"{counts[step]:,} {step}" for step in reversed(STYLES) if counts[step])
+        clock = f"{length(time.monotonic() - self._began)} of about {length(self._estimate)}"
+        yield Text(f"{clock}: {tally}", "bold", no_wrap=True, overflow="ellipsis")

@@ -1,0 +1,61 @@
+"""The flags and the look at a cluster that `plan` and `drain` share."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from scalegate.cli.in_force import caveat
+from scalegate.cli.timers import TIMER_FLAGS
+from scalegate.cli.view import View
+from scalegate.cluster.drain.live import Live
+from scalegate.cluster.enforcement import State
+from scalegate.cluster.source import Source
+from scalegate.decisions.drain.pool import ZONE_LABEL, Choice, Options
+from scalegate.decisions.kube.durations import SECOND, parse_duration
+
+
+def duration(text: str) -> float:
+    if (seconds := parse_duration(text) / SECOND) < 0:
+        raise ValueError(f"{text} is negative")
+    return seconds
+
+
+FLAGS = [
+    click.Argument(["nodes"], nargs=-1, metavar="[NODE]..."),
+    click.Option(["-l", "--selector"], metavar="SELECTOR", help="Nodes by label, as for kubectl."),
+    click.Option(["--zone-label"], default=ZONE_LABEL, metavar="KEY", help="A wave stays within one value."),
+    click.Option(["--max-nodes"], metavar="N|N%", help="The most nodes at once. By default, a third."),
+    click.Option(
+        ["--action-time"], type=duration, default="0s", help="How long the work on one empty node takes."
+    ),
+    click.Option(["--force"], is_flag=True, help="Also evict pods that no controller would replace."),
+    click.Option(["--delete-emptydir-data"], is_flag=True, help="Also evict pods that have an emptyDir."),
+    click.Option(["-o", "--output"], type=click.Choice(["text", "json"]), default="text"),
+    *TIMER_FLAGS,
+]
+
+
+def read_flags(flags: dict[str, Any]) -> tuple[Choice, Options, View]:
+    names = tuple(name.removeprefix("node/") for name in flags["nodes"])  # as `kubectl get -o name` has them
+    options = Options(
+        *(flags[key] for key in ("zone_label", "max_nodes", "action_time", "force", "delete_emptydir_data"))
+    )
+    keys = "kubeconfig", "context", "snapshot", "settle_seconds", "claim_seconds"
+    given: dict[str, Any] = {key: flags.get(key) for key in keys}
+    return Choice(names, flags["selector"]), options, View(namespace=None, **given)
+
+
+async def look(view: View, source: Source) -> tuple[Live, dict[str, str]]:
+    """The cluster, and a sentence for each namespace whose zone budgets may not be enforced."""
+    budgets = await view.budgets(source, None)
+    in_force, live = await view.in_force(source, budgets), Live(source, budgets)
+    await live.load()
+    unset = click.get_current_context().get_parameter_source("settle_seconds") is ParameterSource.DEFAULT
+    for namespace, ledger in live.state.guarded.items():
+        # Settling is for evictions that name no UID. With no server to insist on it, a drain's need none.
+        if unset and namespace in in_force and in_force[namespace].state is State.NOT_COVERED:
+            ledger.put_timers(replace(ledger.timers, settle=0), time.time())
+    return live, {name: line for name, each in in_force.items() for line in caveat(name, each)}

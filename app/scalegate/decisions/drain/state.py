@@ -1,0 +1,89 @@
+"""A cluster, as far as drains care. Plain objects or watches fill it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Self, TypeVar
+
+from scalegate.decisions.drain.records import Node, Resident
+from scalegate.decisions.errors import InputError
+from scalegate.decisions.eviction.ledger import Ledger
+from scalegate.decisions.eviction.records import Pod
+from scalegate.decisions.eviction.timers import Timers
+from scalegate.decisions.eviction.topology.nodes import Node as Labelled
+from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.specs import tdb, zpdb
+
+T = TypeVar("T")
+_ZONE_BUDGETS = (zpdb.KIND, tdb.KIND)
+
+
+class State:
+    def __init__(self) -> None:
+        self.nodes: dict[str, Node] = {}
+        self.residents: dict[str, dict[tuple[str, str], Resident]] = {}
+        """By node. Pods that are not scheduled are under the empty name."""
+        self.guarded: Mapping[str, Ledger] = {}
+        """The ledgers of the namespaces that have a zone budget."""
+        self._unguarded: dict[str, Ledger] = {}
+
+    @classmethod
+    def of(cls, objects: Iterable[Json], timers: Timers, now: float) -> Self:
+        state, nodes, by_namespace = cls(), dict[str, Labelled](), defaultdict[str, list[Json]](list)
+        for obj in objects:
+            if obj["kind"] == "Node":
+                node = _read(Node.parse, obj)
+                state.nodes[node.name], nodes[node.name] = node, Labelled.parse(obj)
+            else:
+                by_namespace[obj["metadata"].get("namespace") or "default"].append(obj)
+        state.guarded = guarded = dict[str, Ledger]()
+        for namespace, own in by_namespace.items():
+            # Pods last, since a budget that comes after them has to look at each.
+            own.sort(key=lambda obj: (obj["kind"] == "Pod", obj["metadata"]["name"]))
+            for obj in {obj["metadata"]["name"]: obj for obj in own if obj["kind"] == "Pod"}.values():
+                state.put_resident(None, _read(Resident.parse, obj))
+            if any(obj["kind"] in _ZONE_BUDGETS for obj in own):
+                guarded[namespace] = Ledger.of(namespace, own, timers, now, nodes)
+            else:
+                native = (obj for obj in own if obj["kind"] == "PodDisruptionBudget")
+                state._unguarded[namespace] = Ledger.of(namespace, native, timers, now)
+        return state
+
+    def put_resident(self, old: Resident | None, new: Resident | None) -> None:
+        if old:
+            del self.residents[old.pod.node][old.namespace, old.pod.name]
+        if new:
+            self.residents.setdefault(new.pod.node, {})[new.namespace, new.pod.name] = new
+
+    def unguarded(self, namespace: str) -> Ledger:
+        """A ledger that holds the namespace's native budgets alone."""
+        if namespace not in self._unguarded:
+            self._unguarded[namespace] = Ledger(namespace, Timers())
+        return self._unguarded[namespace]
+
+    def ledger(self, namespace: str) -> Ledger:
+        return self.guarded.get(namespace) or self.unguarded(namespace)
+
+    def pod(self, resident: Resident) -> Pod:
+        """As its ledger has it, with its times restated, unless the ledger's watch is behind or ahead."""
+        ledger = self.guarded.get(resident.namespace)
+        known = ledger.pods.get(resident.pod.name) if ledger else None
+        return known if known and known.uid == resident.pod.uid else resident.pod
+
+    def to_remove(self, node: str) -> list[Resident]:
+        """The pods that keep a node from being empty, those that are terminating among them."""
+        return [each for _, each in sorted(self.residents.get(node, {}).items()) if not each.stays]
+
+    def everyone(self) -> Iterator[Resident]:
+        for residents in self.residents.values():
+            yield from residents.values()
+
+
+def _read(parse: Callable[[Json], T], obj: Json) -> T:
+    """Only the fields that budgets read have been checked."""
+    try:
+        return parse(obj)
+    except (ValueError, OverflowError) as error:
+        cause = str(error)
+    except (AttributeError, LookupError, TypeError):
+        cause = "its spec or status is not as `kubectl get -o json` prints it"
+    raise InputError(f"{obj['kind']} {obj['metadata']['name']} cannot be read: {cause}")
