@@ -129,7 +129,8 @@ def _comes_twice(moment: datetime, zone: tzinfo) -> bool:
 
 
 def _numbers(mark: str, thousands: str) -> Callable[[str], int | None]:
-    shape = re.compile(rf"\+?([1-9]\d{{0,2}}([{thousands} ']\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d\d?)?")
+    grouped, fraction = rf"[1-9]\d{{0,2}}([{thousands} ']\d{{3}})+", rf"([{mark}]\d*)?"
+    shape = re.compile(rf"\+?({grouped}{fraction}|\d*{fraction}([eE][+-]?\d\d?)?)")
     plain = str.maketrans(mark, ".", thousands + " '")
 
     def read(text: str) -> int | None:

@@ -210,7 +210,8 @@ def test_the_state_is_small_and_comes_back_whole():
     assert State.read(json.loads(stored)) == last.state
 
 
-STORED = step(None, SETTINGS, Reading(9, 9), 0).state.as_json()
+COLD = step(None, SETTINGS, Reading(9, 9), 0).state
+STORED = COLD.as_json()
 
 
 @pytest.mark.parametrize(
@@ -219,6 +220,8 @@ STORED = step(None, SETTINGS, Reading(9, 9), 0).state.as_json()
         *(None, [], "x", {}, {"version": 1, "values": [0, 9]}),
         *(STORED | {"data": data} for data in (7, "é", "", STORED["data"][:-8], "B" + STORED["data"][1:])),
         STORED | {"version": 3},
+        *(COLD._replace(recent=COLD.recent._replace(interval=bad)).as_json() for bad in (0, math.nan)),
+        COLD._replace(learned=COLD.learned._replace(rounds=-1)).as_json(),
         STORED | {"data": "", "checksum": 0},
     ],
 )

@@ -110,6 +110,7 @@ def test_a_point_before_three_digits_is_ambiguous_between_commas_too():
         report("locale-de.csv")
     assert report("locale-de.csv", "--decimal-mark", ",") == report("base.csv")
     assert read("Time,a\n0,1.200\n9,2.5\n") == [(0, 2), (9, 3)]
+    assert read("Time,a\n0,1.200E+03\n9,5.000E+00\n") == [(0, 1200), (9, 5)]
 
 
 def test_a_gap_is_named_with_its_place_and_length():

@@ -13,6 +13,7 @@ The constants were fitted together; docs/headroom.md says on what, and `benchmar
 """
 
 import base64
+import binascii
 import math
 import struct
 import zlib
@@ -128,14 +129,18 @@ class State(NamedTuple):
     def read(cls, stored: Any) -> Self | None:
         """None for what is damaged or of another version, which then counts as a cold start."""
         try:
-            data = base64.b64decode(stored["data"])
+            data = binascii.a2b_base64(stored["data"])
             if stored["version"] != VERSION or stored["checksum"] != zlib.crc32(data):
                 return None
             numbers, time_of_day = _NUMBERS.unpack(data[: -len(NO_DAYS)]), data[-len(NO_DAYS) :]
         except (KeyError, TypeError, ValueError, struct.error):
             return None
-        parts: list[Any] = [kind._make(numbers[place]) for kind, place in _PLACES]
-        return cls._make((*parts, time_of_day)) if sum(map(abs, numbers)) < 1e60 else None
+        # `tuple.__new__` skips the checks of length, which `unpack` has made.
+        recent, record, learned, trend, opened = [
+            tuple.__new__(kind, numbers[place]) for kind, place in _PLACES
+        ]
+        sound = math.hypot(*numbers) < 1e60 and recent.interval > 0 and min(*record[:-1], *learned) >= 0
+        return cls(recent, record, learned, trend, opened, time_of_day) if sound else None
 
     def as_json(self) -> Json:
         """Packed, since it is read at every sync. As a merge patch it replaces a stored state whole."""

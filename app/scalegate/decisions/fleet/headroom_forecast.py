@@ -17,7 +17,7 @@ NO_DAYS = bytes(SLOTS * _SLOT.size)
 NEW_DAY = 1 / 7
 """How much today counts in its slot's average. It remembers about a week."""
 OUTLIER = 10
-"""What is remembered for days counts as at most this many times the usual. What recurs still grows quickly."""
+"""What is remembered for days counts as at most this many times the usual. What recurs soon grows."""
 RIDGE = 0.001
 """Keeps the weights at zero while demand is flat."""
 
