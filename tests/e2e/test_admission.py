@@ -2,46 +2,23 @@
 
 import json
 import re
-from contextlib import contextmanager
 
 import pytest
 
-from scalegate.decisions.admission.rules import KINDS, SCALER
+from scalegate.decisions.admission.rules import KINDS
+from tests.e2e.admission import guarding
 from tests.objects import fleets
 from tests.objects.scaler import RETRY, scaler
 from tests.objects.zpdb import PARTITION, budget
 from tests.rig.processes import wait_for
-from tests.rig.server import Server, registered
+from tests.rig.server import Server
 from tests.unit.kinds.cases import EXAMPLES
-
-RULES = [
-    {
-        "apiGroups": [kind.group],
-        "operations": ["CREATE", "UPDATE"],
-        "resources": [kind.plural, *(["scalers/scale", "scalers/status"] if kind is SCALER else [])],
-    }
-    for kind in KINDS.values()
-]
 
 
 @pytest.fixture(scope="module")
 def server(cluster):
     with Server(cluster.folder, f"--kubeconfig={cluster.kubeconfig}") as server:
         yield server
-
-
-@contextmanager
-def guarding(cluster, server, namespace):
-    def refuses():
-        path = f"/apis/rollout-operator.grafana.com/v1/namespaces/{namespace}/zoneawarepoddisruptionbudgets"
-        return (
-            cluster.api.post(path, params={"dryRun": "All"}, json=budget("(", name="probe")).status_code
-            == 422
-        )
-
-    with registered(cluster, f"{server.url}/admission/validate", RULES, namespace):
-        wait_for(refuses)
-        yield lambda *words, **options: cluster.kubectl("-n", namespace, *words, **options)
 
 
 @pytest.fixture
@@ -77,7 +54,8 @@ def test_every_kinds_good_example_is_stored_and_its_bad_one_refused_for_the_reas
     stored = kubectl("apply", *(f"--filename={good}" for good in goods))
     assert stored.stdout.count(" created") == len(KINDS)
     lonely = re.findall(r"\[(\w+/[\w-]+)\]", stored.stderr)  # the examples come without their workloads
-    assert (sorted(lonely), len(stored.stderr.splitlines())) == (["wiring/no-fleet", "zpdb/too-few-zones"], 2)
+    assert sorted(lonely) == ["tdb/selects-nothing", "wiring/no-fleet", "zpdb/too-few-zones"]
+    assert len(stored.stderr.splitlines()) == len(lonely)
     assert {line["kind"] for line in server.decisions() if line["outcome"] == "allowed"} >= {
         k for _, k in KINDS
     }

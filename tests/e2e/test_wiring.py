@@ -12,7 +12,7 @@ from scalegate.cli.doctor.fleets import fleets
 from scalegate.cli.doctor.installation import Installation
 from scalegate.cluster.api import Api
 from scalegate.cluster.credentials import load_credentials
-from tests.e2e.test_admission import guarding
+from tests.e2e.admission import guarding
 from tests.objects.fleets import autoscaler, counter, webhook
 from tests.objects.wiring import caller, fleet, policy, to_us
 from tests.rig.processes import wait_for

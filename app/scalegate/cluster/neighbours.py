@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple, Protocol, TypeVar
@@ -11,13 +11,15 @@ from scalegate.cluster.mirror import Key, Mirror
 from scalegate.cluster.resources import FLEET_POLICIES, FLEETS, Resource
 from scalegate.cluster.source import ClusterError, Source
 from scalegate.decisions.admission.rule import Context
-from scalegate.decisions.admission.rules import Kind
+from scalegate.decisions.admission.rules import BUDGET, Kind
 from scalegate.decisions.admission.wiring.links import AUTOSCALER, FLEET, Links, read_links
 from scalegate.decisions.admission.wiring.namespace import Name, Namespace
 from scalegate.decisions.eviction.ledger import Ledger
+from scalegate.decisions.eviction.preview import Preview
 from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.text import printable, shorten
 
-WAIT_SECONDS = 1
+WAIT_SECONDS = 3
 """The longest that an apply waits for a warning."""
 MAX_READS = 16
 """How many Fleets and FleetPolicies are read for one request."""
@@ -28,7 +30,13 @@ log = logging.getLogger(__name__)
 
 
 class Ledgers(Protocol):
+    @property
+    def guards(self) -> Container[str]:
+        """The namespaces that have a budget."""
+
     async def ledger(self, namespace: str) -> Ledger: ...
+
+    async def preview(self, obj: Json) -> Preview | None: ...
 
 
 class Coverage(Protocol):
@@ -70,10 +78,12 @@ class Neighbours:
         """The names of the objects of this kind that scale this target."""
         return self._by_target.get((kind.name, namespace, target), ())
 
-    async def ledger(self, namespace: str, seconds: float) -> Ledger | None:
+    async def ledger(self, kind: Kind, namespace: str, seconds: float) -> Ledger | None:
         """From memory, except for a namespace's first budget, before which nothing there is watched."""
         if self._budgets is None or not namespace:
             return None
+        if kind is not BUDGET and namespace not in self._budgets.guards:
+            return None  # this kind needs it only to find other budgets
         try:
             async with asyncio.timeout(min(seconds, WAIT_SECONDS)):
                 return await self._budgets.ledger(namespace)
@@ -82,6 +92,19 @@ class Neighbours:
                 "cannot compare a budget with the pods in %s: %s", namespace, str(error) or "timed out"
             )
             return None
+
+    async def preview(self, budget: Json, namespace: str, seconds: float) -> Preview | str | None:
+        """Or why it could not be tried. None without the eviction door."""
+        if self._budgets is None or not namespace:
+            return None
+        placed = budget | {"metadata": budget["metadata"] | {"namespace": namespace}}
+        try:
+            async with asyncio.timeout(min(seconds, WAIT_SECONDS)):
+                return await self._budgets.preview(placed) or "there are too many to read for one request"
+        except (ClusterError, TimeoutError) as error:
+            why = str(error) or "timed out"
+            log.warning("cannot try a budget on the pods in %s: %s", namespace, why)
+            return printable(shorten(why, 150))
 
     async def wired_to(self, links: Links, namespace: str, context: Context, seconds: float) -> Namespace:
         """They are read afresh: a watch could still lack the Fleet that the same `kubectl apply` has made."""

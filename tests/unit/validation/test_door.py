@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from scalegate.cluster.evictions.budgets import Budgets
 from scalegate.cluster.neighbours import resource_of
 from scalegate.cluster.snapshot import Snapshot
 from scalegate.cluster.source import ClusterError
@@ -12,7 +13,7 @@ from scalegate.decisions.admission.rules import kind_of
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.timers import Timers
-from tests.objects import autoscaler, fleets
+from tests.objects import autoscaler, fleets, operators
 from tests.objects.oddities import ODD_VALUES, slots
 from tests.objects.scaler import scaler
 from tests.objects.wiring import fleet
@@ -26,14 +27,17 @@ BAD_BUDGET = budget("(", maxUnavailable=0)
 def pod(zone, ordinal):
     owner = {"kind": "StatefulSet", "name": f"ingester-zone-{zone}", "controller": True}
     metadata = {"name": f"{owner['name']}-{ordinal}", "labels": GROUP, "ownerReferences": [owner]}
-    return {"kind": "Pod", "metadata": metadata}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata}
 
 
 def knowing(*objects):
     async def ledger(namespace):
         return Ledger.of(namespace, objects, Timers(), 0)
 
-    return SimpleNamespace(ledger=ledger)
+    async def preview(obj):
+        return await Budgets(Snapshot(objects), Timers()).preview(obj)
+
+    return SimpleNamespace(ledger=ledger, preview=preview, guards={"default"})
 
 
 class Unreachable(Snapshot):
@@ -43,7 +47,8 @@ class Unreachable(Snapshot):
     async def pages(self, *_):
         yield await self.get()
 
-    ledger = get
+    ledger = preview = get
+    guards = ()
 
 
 @pytest.mark.parametrize("path", [PATH, "/admission/zpdb-validation"])
@@ -234,6 +239,7 @@ async def test_a_budget_is_compared_with_its_namespace_and_not_with_its_stored_s
 async def test_neighbours_that_cannot_be_learnt_refuse_nothing():
     async with serving(Unreachable(), budgets=Unreachable()) as door:
         assert await door.warnings(budget()) == await door.warnings(fleets.autoscaler()) == []
+        assert "not tried on its pods (connection refused)" in (await door.warnings(operators.tdb()))[0]
 
 
 async def test_any_review_gets_a_verdict_or_a_400():

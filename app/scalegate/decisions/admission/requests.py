@@ -10,12 +10,13 @@ from datetime import datetime
 from itertools import filterfalse
 from typing import NamedTuple
 
+from scalegate.decisions.admission.budgets import selector_of
 from scalegate.decisions.admission.catalog import Catalog
 from scalegate.decisions.admission.cost import may_be_slow
 from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.pipeline import Options, admit, apply_warn_only
 from scalegate.decisions.admission.rule import Context
-from scalegate.decisions.admission.rules import BUDGET, KINDS, SCALER, Kind, kind_of
+from scalegate.decisions.admission.rules import BUDGET, BUDGETS, KINDS, SCALER, Kind, kind_of
 from scalegate.decisions.admission.rules.scaler import resize_findings
 from scalegate.decisions.admission.wiring.links import AUTOSCALER, POLICY, Links, read_links
 from scalegate.decisions.errors import InputError
@@ -112,8 +113,8 @@ def validate_request(request: AdmissionRequest, catalog: Catalog, config: Config
             result.target = target
         if kind.name in (AUTOSCALER, POLICY) and not result.errors:
             result.links = read_links(kind.name, obj)
-        if kind is BUDGET and not result.errors:
-            result.budget = _budget_to_compare(request.name, obj)
+        if kind in BUDGETS and not result.errors:
+            result.budget = _budget_to_compare(kind, request.name, obj)
     return result
 
 
@@ -129,10 +130,13 @@ def _replicas(scale: Json | None) -> int:
     return replicas
 
 
-def _budget_to_compare(name: str, obj: Json) -> Json | None:
+def _budget_to_compare(kind: Kind, name: str, obj: Json) -> Json | None:
     """The event loop compares it with its neighbours, so a costly regex is left out of that."""
-    if not isinstance(labels := dig(obj, "spec", "selector", "matchLabels"), dict):
+    if selector_of(kind, obj) is None:
         return None
-    selecting = {"selector": {"matchLabels": labels}}
-    budgets = ({"metadata": {"name": name}, "spec": spec} for spec in (obj["spec"] | selecting, selecting))
+    specs = [obj["spec"]]
+    if kind is BUDGET:
+        selecting = {"selector": {"matchLabels": obj["spec"]["selector"]["matchLabels"]}}
+        specs = [obj["spec"] | selecting, selecting]
+    budgets = ({"kind": kind.name, "metadata": {"name": name}, "spec": spec} for spec in specs)
     return next(filterfalse(may_be_slow, budgets), None)

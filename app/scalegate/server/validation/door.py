@@ -10,7 +10,8 @@ from fastapi import APIRouter, Request, Response
 
 from scalegate.cluster.neighbours import Coverage, Ledgers, Neighbours, resource_of
 from scalegate.cluster.source import ClusterError, Source
-from scalegate.decisions.admission.across import budget_findings, coverage_findings, shared_target_findings
+from scalegate.decisions.admission.across import shared_target_findings
+from scalegate.decisions.admission.budgets import coverage_findings, ledger_findings, preview_findings
 from scalegate.decisions.admission.cost import may_be_slow
 from scalegate.decisions.admission.pipeline import Options, warn_only
 from scalegate.decisions.admission.requests import Config, Result, scale_findings
@@ -109,10 +110,22 @@ class ValidationDoor:
             known = await self._neighbours.wired_to(result.links, namespace, context, seconds)
             result.add(known.findings(result.links, with_its_policies=True))
         if result.budget:
-            if self._coverage:
-                result.add(coverage_findings(namespace, self._coverage.covers(namespace), context))
-            if ledger := await self._neighbours.ledger(namespace, seconds):
-                result.add(budget_findings(result.budget, ledger, context))
+            await self._try_budget(subject, result.budget, result, context, seconds)
+
+    async def _try_budget(
+        self, subject: Subject, budget: Json, result: Result, context: Context, seconds: float
+    ) -> None:
+        kind, namespace = KINDS[subject.group, subject.kind], subject.namespace
+        if self._coverage:
+            result.add(coverage_findings(kind, namespace, self._coverage.covers(namespace), context))
+        ledger, preview = await asyncio.gather(
+            self._neighbours.ledger(kind, namespace, seconds),
+            self._neighbours.preview(budget, namespace, seconds),
+        )
+        if ledger:
+            result.add(ledger_findings(kind, budget, ledger, context))
+        if preview:
+            result.add(preview_findings(kind, preview, {each.rule for each in result.warnings}, context))
 
     async def _stored_scaler(self, subject: Subject, seconds: float) -> Json | str:
         """Or why it could not be read. A watched copy could miss that a resize has just begun."""

@@ -1,4 +1,5 @@
-from scalegate.decisions.admission.across import coverage_findings
+from scalegate.decisions.admission.budgets import coverage_findings
+from scalegate.decisions.admission.rules import BUDGET
 from tests.objects.manifests import manifest
 from tests.objects.zpdb import PARTITION, budget, zones
 from tests.unit.kinds.cases import CONTEXT, Case
@@ -9,7 +10,7 @@ def annotated(key, value):
 
 
 def covered(answer):
-    return lambda: coverage_findings("mimir", answer, CONTEXT)
+    return lambda: coverage_findings(BUDGET, "mimir", answer, CONTEXT)
 
 
 REGEX, DELAY, LABELS = (

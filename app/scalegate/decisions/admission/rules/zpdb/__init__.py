@@ -4,5 +4,7 @@ from scalegate.decisions.admission.rule import KindRules
 from scalegate.decisions.admission.rules.zpdb import budget, selections
 
 RULES = KindRules(
-    budget.parts, other_parts=(selections.Selection, selections.Uncovered), modules=(selections,)
+    budget.parts,
+    other_parts=(selections.Selection, selections.Concern, selections.Uncovered),
+    modules=(selections,),
 )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from scalegate.decisions.admission.rule import Problem, rule
-from scalegate.decisions.specs.zpdb import REGEX, Spec
+from scalegate.decisions.specs.zpdb import KIND, REGEX, Spec
 from scalegate.decisions.text import listed, quoted
 
 
@@ -15,8 +15,15 @@ class Selection(NamedTuple):
     statefulsets: Collection[str]
     pods: Collection[str]
     """All of them, or some from each StatefulSet."""
-    shared: Mapping[str, str]
-    """Other budgets that select one of those pods, each with such a pod."""
+    shared: Mapping[tuple[str, str], str]
+    """By the kind and name of another budget, a pod that both select."""
+
+
+class Concern(NamedTuple):
+    """What the eviction code would also show in `scalegate status`."""
+
+    code: str
+    message: str
 
 
 class Uncovered(NamedTuple):
@@ -35,12 +42,13 @@ def zones_are_selected(selection: Selection) -> Iterator[Problem]:
 
 @rule("zpdb/overlap", "warning")
 def pods_have_one_budget(selection: Selection) -> Iterator[Problem]:
-    """Across objects: no pod is selected by two budgets."""
+    """Across objects: no pod is also selected by another budget, of either kind."""
     if selection.shared:
-        other, pod = min(selection.shared.items())
+        (kind, other), pod = min(selection.shared.items())
+        what = "budget" if kind == KIND else kind
         yield Problem(
             "selector",
-            f"shares {quoted(pod)} with the budget {quoted(other)}, and both must allow; narrow one",
+            f"shares {quoted(pod)} with the {what} {quoted(other)}, and both must allow; narrow one",
         )
 
 
@@ -52,6 +60,20 @@ def regex_matches_the_pods(selection: Selection) -> Iterator[Problem]:
         yield Problem(
             REGEX, f"misses {quoted(missed)}, which can then never be evicted; match the whole name"
         )
+
+
+@rule("zpdb/spans-zones", "warning")
+def a_statefulset_is_in_one_zone(concern: Concern) -> Iterator[Problem]:
+    """In a cluster: the pods of each StatefulSet are on nodes of one zone."""
+    if concern.code == "spans-zones":
+        yield Problem("selector", concern.message)
+
+
+@rule("zpdb/native-allows-less", "warning")
+def native_budgets_allow_as_much(concern: Concern) -> Iterator[Problem]:
+    """In a cluster: no native PodDisruptionBudget over several of the pods allows less."""
+    if concern.code == "native-allows-less":
+        yield Problem((), concern.message)
 
 
 @rule("zpdb/namespace-not-covered", "warning")

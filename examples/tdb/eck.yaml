@@ -1,0 +1,23 @@
+# For the Elasticsearch logs, with podDisruptionBudget: {}. See docs/recipes.md#eck.
+apiVersion: scalegate.io/v1alpha1
+kind: TopologyDisruptionBudget
+metadata:
+  name: logs
+spec:
+  selector:
+    matchLabels:
+      elasticsearch.k8s.elastic.co/cluster-name: logs
+  maxUnavailable: 100%
+  minReadySeconds: 300 # longer than the cluster takes to turn green
+---
+# Keeps the quorum even where two masters share a zone.
+apiVersion: scalegate.io/v1alpha1
+kind: TopologyDisruptionBudget
+metadata:
+  name: logs-masters
+spec:
+  selector:
+    matchLabels:
+      elasticsearch.k8s.elastic.co/cluster-name: logs
+      elasticsearch.k8s.elastic.co/node-master: "true"
+  maxUnavailable: 1
