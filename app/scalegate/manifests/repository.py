@@ -1,63 +1,116 @@
-"""What the rest of a GitOps repository says about a file: that it is a patch, or that Flux fills it in.
+"""What the rest of a GitOps repository says about a file: that it is a patch, or who finishes its objects.
 
-A pre-commit hook is given only the files that changed, so this looks beyond the files being checked:
-always in the folders above them, and through the whole Git work tree only to spare a file an error.
+A pre-commit hook is given only the files that changed, so this looks beyond the files being checked: always
+in the folders above them, and through the whole Git work tree only to spare a file an error.
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
 
 from scalegate.decisions.kube.objects import Json, dig
-from scalegate.manifests.documents import Document, Unreadable, decode, scan
-from scalegate.manifests.folders import STDIN, Listing, is_file
+from scalegate.manifests.folders import STDIN, Listing
 from scalegate.manifests.globs import absolute
+from scalegate.manifests.kustomize import FILE_NAMES, FLUX, Kustomization, bytes_in, values_in
+from scalegate.manifests.patches import Patch, merged
 
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
-_FLUX = "kustomize.toolkit.fluxcd.io/"
+MAX_STEPS = 2_000
+"""How many kustomizations an object is followed through, over all of its ways up."""
 
 
 class Repository:
     def __init__(self, files: Collection[str]) -> None:
         self.files = [file for file in files if file != STDIN]
         self.visited: set[Path] = set()
-        self.patches: set[str] = set()
-        self.resources: set[str] = set()
+        self.kustomizations: dict[str, Kustomization] = {}
+        self.users: defaultdict[str, list[str]] = defaultdict(list)
+        """For a file or folder, the folders whose kustomizations include it."""
+        self.patch_files: set[str] = set()
         self.searched = False
         self.real: Callable[[str], str] = cache(os.path.realpath)
         self.visit_folders_above(self.files)
 
-    def is_patch(self, path: str, *, search: bool = False) -> bool:
+    def is_patch(self, path: str) -> bool:
         """Whether a kustomization uses the file as a patch, and none as a resource."""
-        if search and path != STDIN and not self.searched:
+        if not self.patch_files or path == STDIN:
+            return False
+        return (real := self.real(path)) in self.patch_files and real not in self.users
+
+    def search(self) -> None:
+        """Take in the kustomizations of the whole work tree."""
+        if not self.searched:
             self.searched = True
             self.visit_folders_above(self.everything)
-        if not self.patches or path == STDIN:
-            return False
-        return (real := self.real(path)) in self.patches and real not in self.resources
+
+    def builds(self, obj: Json, path: str) -> list[tuple[str, Json]] | None:
+        """The object as each outermost kustomization leaves it, by folder. None if no patch changes it."""
+        pending, seen = [(self.real(path), obj)], set()
+        results: dict[str, tuple[str, Json]] = {}
+        while pending:
+            place, current = pending.pop()
+            if (state := (place, repr(current))) in seen:
+                continue
+            seen.add(state)
+            if len(seen) > MAX_STEPS:
+                return None
+            if place not in self.users:
+                current = self.completed_by_flux(current)
+                results.setdefault(repr(current), (place, current))
+            onward = (
+                (user, _patched(current, self.patches_of(user, set()))) for user in self.users.get(place, ())
+            )
+            pending += ((user, patched) for user, patched in onward if patched)
+        built = sorted(results.values(), key=lambda result: result[0])
+        return built if any(each != obj for _, each in built) else None
+
+    def patches_of(self, folder: str, seen: set[str]) -> Iterator[Patch]:
+        """A component's patches act on the resources of whoever uses it, before that one's own."""
+        if folder not in seen and (kustomization := self.kustomizations.get(folder)):
+            seen.add(folder)
+            for component in kustomization.components:
+                yield from self.patches_of(component, seen)
+            yield from kustomization.patches
+
+    def completed_by_flux(self, obj: Json) -> Json:
+        """Where Flux applies a patch is known only in the cluster, so it may add fields and change none."""
+        patched = _patched(obj, self.flux_patches)
+        return dict(merged(patched, obj)) if patched and patched is not obj else obj
 
     @cached_property
     def everything(self) -> list[str]:
         """The files, and the manifests of the work trees that hold them."""
         roots = [folder for folder in _folders_above(self.files) if os.access(folder / ".git", os.F_OK)]
-        return [*self.files, *Listing(roots).files]
+        return list(dict.fromkeys(str(absolute(file)) for file in (*self.files, *Listing(roots).files)))
+
+    @cached_property
+    def flux(self) -> list[Json]:
+        """The specs of Flux's Kustomizations."""
+        files = (file for file in map(Path, self.everything) if FLUX.encode() in bytes_in(file))
+        objects = (obj for file in files for obj in values_in(file))
+        specs = (obj.get("spec") for obj in objects if str(dig(obj, "apiVersion")).startswith(FLUX))
+        return [spec for spec in specs if isinstance(spec, dict)]
+
+    @cached_property
+    def flux_patches(self) -> list[Patch]:
+        return [patch for spec in self.flux for patch in Kustomization(Path(os.devnull), spec).patches]
 
     @cached_property
     def substitutes(self) -> bool:
-        """Whether a Flux Kustomization here replaces `${VARIABLES}`."""
-        texts = (_bytes(Path(file)) for file in self.everything)
-        return any(b"postBuild" in text and _FLUX.encode() in text for text in texts)
+        """Whether Flux replaces `${VARIABLES}` here, by a Kustomization or by a patch of one."""
+        return any("postBuild" in spec or "postBuild" in str(spec.get("patches")) for spec in self.flux)
 
     def visit_folders_above(self, files: Iterable[str]) -> None:
-        for folder in _folders_above(files) - self.visited:
+        for folder in sorted(_folders_above(files) - self.visited):
             self.visited.add(folder)
-            for name in _KUSTOMIZATIONS:
-                for kustomization in _objects(folder / name):
-                    self.resources.update(_located(folder, _items(kustomization, "resources")))
-                    self.patches.update(_located(folder, _patch_files(folder, kustomization)))
+            fields = next((value for name in FILE_NAMES for value in values_in(folder / name)), None)
+            if isinstance(fields, dict):
+                real = os.path.realpath(folder)
+                self.kustomizations[real] = kustomization = Kustomization(folder, fields)
+                self.patch_files.update(kustomization.patch_files)
+                for included in kustomization.resources + kustomization.components:
+                    self.users[included].append(real)
 
 
 def _folders_above(files: Iterable[str]) -> set[Path]:
@@ -65,47 +118,10 @@ def _folders_above(files: Iterable[str]) -> set[Path]:
     return nearest.union(*(folder.parents for folder in nearest))
 
 
-def _located(folder: Path, names: Iterable[object]) -> list[str]:
-    return [os.path.realpath(folder / name) for name in names if isinstance(name, str) and name.isprintable()]
-
-
-def _patch_files(folder: Path, kustomization: Json) -> Iterator[object]:
-    for entry in _items(kustomization, "patches") + _items(kustomization, "patchesStrategicMerge"):
-        yield dig(entry, "path") or entry
-    for file in _located(folder, _items(kustomization, "transformers")):
-        for transformer in _objects(Path(file)):
-            if transformer.get("kind") in ("PatchTransformer", "PatchStrategicMergeTransformer"):
-                yield from (transformer.get("path"), *_items(transformer, "paths"))
-
-
-def inline_patches(document: Document) -> Iterator[tuple[int, Document]]:
-    """The patches written inside a kustomization, Flux's or Kustomize's, each with its lines' offset."""
-    is_flux = str(document.obj.get("apiVersion")).startswith(_FLUX)
-    if not (is_flux or document.file.endswith(_KUSTOMIZATIONS)):
-        return
-    within = ("spec",) * is_flux
-    for field in ("patches", "patchesStrategicMerge"):
-        for index, entry in enumerate(_items(dig(document.obj, *within), field)):
-            if isinstance(text := dig(entry, "patch") or entry, str):
-                # A block of several lines starts below its key.
-                offset = document.line((*within, field, index, "patch")) - ("\n" not in text)
-                with suppress(Unreadable):
-                    yield from ((offset, patch) for patch in scan(text, document.file))
-
-
-def _items(obj: object, field: str) -> list[Any]:
-    return items if isinstance(items := dig(obj, field), list) else []
-
-
-def _bytes(path: Path) -> bytes:
-    with suppress(OSError):
-        return path.read_bytes() if is_file(path) else b""
-    return b""
-
-
-def _objects(path: Path) -> list[Json]:
-    """Nothing for a broken file: its patches are then checked as whole objects, which is the safe side."""
-    if data := _bytes(path):
-        with suppress(Unreadable):
-            return [document.obj for document in scan(decode(data, path.name), path.name)]
-    return []
+def _patched(obj: Json, patches: Iterable[Patch]) -> Json | None:
+    for patch in patches:
+        if patch.aims_at(obj):
+            if not (changed := patch.applied_to(obj)):
+                return None
+            obj = changed
+    return obj

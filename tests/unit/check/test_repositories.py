@@ -118,6 +118,55 @@ def test_a_fault_in_an_inline_patch_is_found_on_its_line(name, head):
     assert "|             maxReplicas: many" in run("a").stdout
 
 
+GIVES_A_FLEET = [
+    "patches: [{path: ../../fleet.yaml}]",
+    "components: [../../component]",
+    "patches: [{target: {name: 'are.*'}, patch: '[{op: add, path: /spec/fleetName, value: arena}]'}]",
+    "patches: [{target: {kind: FleetAutoscaler}, patch: '{$patch: delete}'}]",
+]
+
+
+@pytest.mark.parametrize("overlay", GIVES_A_FLEET)
+def test_a_base_may_leave_a_field_to_its_overlays_if_all_of_them_set_it(overlay):
+    write("kust/base/fas.yaml", WHOLE.replace("  fleetName: arena\n", ""))
+    write("kust/fleet.yaml", PATCH.replace("spec:", "spec:\n  fleetName: arena"))
+    write("kust/component/kustomization.yaml", "kind: Component\npatches: [{path: ../fleet.yaml}]")
+    write("kust/overlays/prod/kustomization.yaml", f"resources: [../../base]\n{GIVES_A_FLEET[0]}")
+    write("kust/overlays/test/kustomization.yaml", "resources: [../../base]")
+    assert ("error", "schema/required", "spec.fleetName") in found("kust/base/fas.yaml")
+    write("kust/overlays/test/kustomization.yaml", f"resources: [../../base]\n{overlay}")
+    assert found("kust/base/fas.yaml") == []
+    assert "not valid alone (1): kust/base/fas.yaml" in run("kust").stdout
+
+
+def test_an_overlay_that_finishes_a_base_badly_is_named():
+    write("kust/base/fas.yaml", WHOLE.replace("      maxReplicas: 50\n", ""))
+    assert found("kust") == []
+    write("kust/overlays/prod/bigger.yaml", PATCH.replace("500", "8"))
+    [finding] = report("kust")["findings"]
+    assert finding["message"] == "8 is below bufferSize 9; use 9 or more (once kust/overlays/prod is built)"
+
+
+def test_a_patch_excuses_no_namesake_that_it_does_not_reach():
+    write("a.yaml", WHOLE.replace("      maxReplicas: 50\n", ""))
+    assert run("a.yaml kust").exit_code == 1
+
+
+def test_kustomizations_that_include_each_other_excuse_nothing():
+    write("kust/base/fas.yaml", WHOLE.replace("50", "-1"))
+    write("kust/base/kustomization.yaml", "resources: [fas.yaml, ../overlays/prod]\ncomponents: [.]")
+    assert run("kust").exit_code == 1
+
+
+def test_a_patch_in_flux_may_add_a_field_but_excuses_no_value():
+    adds = json.dumps(PATCH.replace("spec:", "spec:\n  fleetName: arena"))
+    write("flux.yaml", f"{FLUX}  patches: [{{patch: {adds}, target: {{kind: FleetAutoscaler}}}}]")
+    write("a.yaml", WHOLE.replace("  fleetName: arena\n", ""))
+    assert found("a.yaml") == []
+    write("a.yaml", WHOLE.replace("50", "-1"))
+    assert run("a.yaml").exit_code == 1
+
+
 def test_a_patch_is_no_rival_of_its_base():
     write("kust/overlays/prod/bigger.yaml", WHOLE.replace("name: arena", "name: any"))
     assert found("kust") == []

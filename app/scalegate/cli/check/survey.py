@@ -1,8 +1,9 @@
 """Taking every object of every file through admission, and noting where each finding was written."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from scalegate.cli.check.clusters import Clusters
@@ -19,11 +20,12 @@ from scalegate.decisions.admission.unfinished import (
 )
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.kube.objects import MAX_NAME, Json, dig
-from scalegate.decisions.text import shorten
+from scalegate.decisions.text import printable, shorten
 from scalegate.manifests.crds import sought_by
 from scalegate.manifests.documents import Document
 from scalegate.manifests.folders import STDIN, Listing, Skip
-from scalegate.manifests.repository import Repository, inline_patches
+from scalegate.manifests.kustomize import inline_patches
+from scalegate.manifests.repository import Repository
 from scalegate.manifests.sources import Source
 
 
@@ -85,7 +87,9 @@ class Outcome:
     skipped_paths: dict[str, Skip] = field(default_factory=dict)
     patches: list[str] = field(default_factory=list)
     """The file of each patch. It is checked in part, and is not among the `checked`."""
-    with_variables: list[str] = field(default_factory=list)
+    bases: list[str] = field(default_factory=list)
+    """The file of each object that has an error by itself, and was judged with its patches instead."""
+    with_variables: dict[str, None] = field(default_factory=dict)
     without_old: Counter[str] = field(default_factory=Counter)
     """The objects whose rules on changes could not run, by kind."""
     unchecked: dict[str, None] = field(default_factory=dict)
@@ -144,14 +148,19 @@ class Survey:
         old = self.stored.version_of(obj) if version else None
         findings = admit(obj, old, self.catalog, self.context, self.options)
         refused = any(finding.severity == "error" for finding in findings)
+        if searches := refused and path != STDIN:
+            self.repository.search()
         for duplicate in () if file.source.is_template else document.duplicates:
             # A forgotten `---` can hide an object of ours inside one of another kind.
             if version or (duplicate.steps == ("kind",) and file.matters):
                 finding = Finding("yaml/duplicate-key", "error", duplicate.steps, str(duplicate))
                 self.note(finding, file, duplicate.line, obj)
-        if self.repository.is_patch(path, search=refused):
+        if self.repository.is_patch(path):
             self.patch(document, file)
             return
+        if searches and version and (builds := self.repository.builds(obj, path)):
+            self.outcome.bases.append(file.name)
+            findings = self.once_built(findings, builds, old, file)
         self.report(findings, document, file)
         self.seen += [(document, file)] * (not file.source.is_template)
         if version or refused:
@@ -172,16 +181,32 @@ class Survey:
         else:
             self.outcome.skipped[str(document.obj.get("kind") or "no kind")] += 1
 
+    def once_built(
+        self, own: list[Finding], builds: list[tuple[str, Json]], old: Json | None, file: File
+    ) -> list[Finding]:
+        """A base need not be whole. What counts is what each overlay makes of it."""
+        found: dict[Finding, Finding] = {}
+        for folder, obj in builds:
+            findings = admit(obj, old, self.catalog, self.context, self.options)
+            for each in self.without_variables(findings, obj, file, "${" in repr(obj)):
+                where = f" (once {printable(os.path.relpath(folder))} is built)" * (each not in own)
+                found.setdefault(each, replace(each, message=each.message + where))
+        return list(found.values())
+
     def report(self, findings: list[Finding], document: Document, file: File, offset: int = 0) -> None:
+        for finding in findings and self.without_variables(findings, document.obj, file, file.has_variables):
+            self.note(finding, file, offset + document.line(finding.steps), document.obj)
+
+    def without_variables(
+        self, findings: list[Finding], obj: Json, file: File, has_any: bool
+    ) -> list[Finding]:
         excused: set[Finding] = set()
-        if findings and file.source.is_template:
-            excused = due_to_variables(findings, document.obj, HELM_ACTION)
-        elif findings and file.has_variables and self.repository.substitutes:
-            excused = due_to_variables(findings, document.obj, FLUX_VARIABLE)
-        self.outcome.with_variables += [file.name] * bool(excused)
-        for finding in findings:
-            if finding not in excused:
-                self.note(finding, file, offset + document.line(finding.steps), document.obj)
+        if file.source.is_template:
+            excused = due_to_variables(findings, obj, HELM_ACTION)
+        elif has_any and self.repository.substitutes:
+            excused = due_to_variables(findings, obj, FLUX_VARIABLE)
+        self.outcome.with_variables |= dict.fromkeys([file.name] * bool(excused))
+        return [finding for finding in findings if finding not in excused]
 
     def note(self, finding: Finding, file: File, line: int, obj: Json) -> None:
         [finding] = apply_warn_only([finding], obj.get("kind"), self.options)
