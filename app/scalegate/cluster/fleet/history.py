@@ -48,23 +48,30 @@ class Histories:
         self, stored: StoredPolicy, name: str, fleet: Fleet, want: WantedSize, answers: Answers, at: datetime
     ) -> Recorded:
         """The decision for the Fleet `name`, recorded if it needs to be. `want` came of the other values."""
-        policy, past, now = stored.loaded(), stored.status.history(name), int(at.timestamp())
-        decision = policy.decide(want, fleet, past, now)
-        if not decision.history.supersedes(past):
-            return Recorded(want, decision, fleet)
+        past = stored.status.history(name)
+        first = Recorded(want, stored.loaded().decide(want, fleet, past, int(at.timestamp())), fleet)
+        if not first.decision.history.supersedes(past):
+            return first
+        return await self.record(stored, name, first, answers, at)
+
+    async def record(
+        self, stored: StoredPolicy, name: str, first: Recorded, answers: Answers, at: datetime
+    ) -> Recorded:
+        """Write a decision's history, and decide again whenever what it rested on has changed."""
+        policy, past, (want, decision, fleet, _) = stored.loaded(), stored.status.history(name), first
         lock = self._locks.setdefault(stored.key, _WriteLock())
         exists = partial(self._view.has_fleet, stored.key[0])
         try:
             async with asyncio.timeout(WRITE_SECONDS), lock:
                 while True:
-                    stored, decided_on = lock.latest or stored, (fleet, past)
+                    stored, rested_on = lock.latest or stored, (fleet, past)
                     past = stored.status.history(name)
                     if (recalled := policy.recall(fleet, past)).headroom != fleet.headroom:
                         fleet, want = recalled, policy.want(recalled, at, answers)
                     if policy.doubts_size(fleet, past):
                         fleet = await self._read_size((stored.key[0], name), fleet)
-                    if (fleet, past) != decided_on:
-                        decision = policy.decide(want, fleet, past, now)
+                    if (fleet, past) != rested_on:
+                        decision = policy.decide(want, fleet, past, int(at.timestamp()))
                     if not decision.history.supersedes(past):
                         return Recorded(want, decision, fleet)
                     status = stored.status.patch_to_record(name, decision.history, exists)
