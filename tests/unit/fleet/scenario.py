@@ -66,11 +66,12 @@ class Game:
 
     def sync(self, allocated, after=30, surge=0, applied=True):
         self.now += timedelta(seconds=after)
-        fleet = fleet_of(self.size, allocated, surge)
+        fleet = self.policy.recall(fleet_of(self.size, allocated, surge), self.history)
         want = self.policy.want(fleet, self.now, {})
         replicas, self.limit, history = self.policy.decide(
             want, fleet, self.history, int(self.now.timestamp())
         )
+        self.decided = history
         if history.supersedes(self.history):
             self.history, self.writes = through_storage(history), self.writes + 1
         self.size = replicas if applied else self.size

@@ -15,13 +15,14 @@ from tests.unit.fleet.door import fleet, policy, watches_catch_up
 from tests.unit.fleet.scenario import NOON, Game, at_night, buffer, chain, policy_of
 
 DEMAND = [100, 104, 99, 130, 180, 240, 250, 245, 200, 150, 160, 120]
+SETTINGS = Settings(0.001, 90, 0, 5000)
 PLAYERS = "counters", "players"
 
 
 def expected():
     state, answers = None, []
     for turn, used in enumerate(DEMAND, 1):
-        taken = step(state, Settings(0.001, 90, 0, 5000), Reading(used, 5), NOON.timestamp() + 30 * turn)
+        taken = step(state, SETTINGS, Reading(used, 5), NOON.timestamp() + 30 * turn)
         state = taken.state
         answers.append(taken.replicas)
     return answers, taken
@@ -67,12 +68,38 @@ async def test_a_damaged_state_is_a_cold_start(cluster, damage):
 
 
 def test_it_learns_while_it_is_not_asked_and_keeps_that_across_an_edit():
-    always, waiting = Game(headroom()), Game(chain(night=at_night(headroom()), day=buffer(1)))
-    for game in (always, waiting):
-        game.syncs(*DEMAND)
-    waiting.policy = policy_of(buffer(1), headroom())
-    assert waiting.sync(130) == always.sync(130)
-    assert waiting.history.headroom == always.history.headroom
+    game = Game(chain(night=at_night(headroom()), day=buffer(1)))
+    game.syncs(*DEMAND)
+    learnt = game.history.headroom["servers"]
+    game.policy = policy_of(buffer(1), headroom())
+    replicas = game.sync(130)
+    assert learnt != step(None, SETTINGS, Reading(DEMAND[-1], 1), game.now.timestamp() - 30).state
+    assert replicas == step(learnt, SETTINGS, Reading(130, 0), game.now.timestamp()).replicas
+
+
+def test_a_fleet_that_is_empty_outside_its_hours_is_not_short():
+    asleep, starved = Game(at_night(headroom()), size=0, idleReplicas=0), Game(headroom(), size=0)
+    for game in (asleep, starved):
+        game.syncs(*[0] * 120, applied=False)
+    assert asleep.decided.steps["servers"].time_short == 0 < starved.decided.steps["servers"].time_short
+
+
+def test_a_fleet_that_another_entry_keeps_small_teaches_it_only_the_demand():
+    def learnt(ready):
+        asked, states = policy_of(chain(first=buffer(ready), second=headroom())), {}
+        for turn, used in enumerate(DEMAND * 5):
+            status = Status.read({"allocatedReplicas": used, "readyReplicas": ready}, "status")
+            want = asked.want(Fleet(status, headroom=states), NOON + timedelta(seconds=30 * turn), {})
+            states = {"servers": want.steps["servers"].state}
+        return states
+
+    assert learnt(ready=1) == learnt(ready=500)
+
+
+def test_the_fleet_policys_maximum_counts_as_its_own():
+    outer, inner = Game(headroom(), maxReplicas=100), Game(headroom(maxReplicas=100))
+    assert outer.syncs(*[100] * 20) == inner.syncs(*[100] * 20)
+    assert (outer.history.headroom, outer.limit) == (inner.history.headroom, "max-replicas")
 
 
 def test_each_has_a_state_of_its_own_which_goes_with_it():

@@ -17,8 +17,8 @@ from scalegate.decisions.fleet.fleets import Fleet
 from scalegate.decisions.fleet.headroom import State, Step
 from scalegate.decisions.fleet.history import History
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS, Limit, NoRecommendation
-from scalegate.decisions.fleet.policies import Steps, load_policy, propose
-from scalegate.decisions.fleet.spare import followers
+from scalegate.decisions.fleet.policies import load_policy, propose
+from scalegate.decisions.fleet.spare import Steps, followers
 from scalegate.decisions.specs.agones.buffers import Counter
 from scalegate.decisions.specs.agones.fields import first_error
 from scalegate.decisions.specs.agones.policies import ALL_TYPES, TO_RUN, TYPES
@@ -75,11 +75,15 @@ class FleetPolicy:
         if fault := next(spec.faults("spec"), None):
             raise NoRecommendation("invalid-policy", fault)
         self.spec = spec
+        self._least = spec.min_replicas
+        self._most = MAX_REPLICAS if spec.max_replicas is None else spec.max_replicas
         self.policies = [
             load_policy(each, f"policies[{index}]", types) for index, each in enumerate(spec.policies)
         ]
         blocks = [(leaf.path, leaf.block) for policy in self.policies for leaf in policy.leaves()]
-        self.headrooms = followers((path, block) for path, block in blocks if isinstance(block, Headroom))
+        self.headrooms = followers(
+            ((at, each) for at, each in blocks if isinstance(each, Headroom)), self._most
+        )
         if len(self.headrooms) > MAX_HEADROOMS:
             raise NoRecommendation(
                 "invalid-policy", f"spec.policies has over {MAX_HEADROOMS} of type Headroom"
@@ -87,8 +91,6 @@ class FleetPolicy:
         read = [*(block for _, block in blocks), *(each.block.capacity for each in self.headrooms)]
         self.counters_and_lists = frozenset(block.reads for block in read if isinstance(block, Counter))
         self.needs_history = spec.behavior.needs_history or bool(self.headrooms)
-        self._least = spec.min_replicas
-        self._most = MAX_REPLICAS if spec.max_replicas is None else spec.max_replicas
 
     @classmethod
     def read(cls, spec: object) -> Self:
@@ -104,14 +106,8 @@ class FleetPolicy:
         """The Fleet with what its Headroom policies remember, as `want` and `decide` need it."""
         return fleet._replace(headroom=past.headroom if past else {}) if self.headrooms else fleet
 
-    def steps(self, fleet: Fleet, now: datetime) -> Steps:
-        steps: dict[str, Step | NoRecommendation] = {}
-        for each in self.headrooms:
-            try:
-                steps[each.path] = each.step(fleet, now.timestamp())
-            except NoRecommendation as failure:
-                steps[each.path] = failure.with_traceback(None)
-        return steps
+    def steps(self, fleet: Fleet, now: datetime) -> Steps | None:
+        return Steps(self.headrooms, fleet, now.timestamp()) if self.headrooms else None
 
     def want(self, fleet: Fleet, now: datetime, answers: Answers) -> WantedSize:
         """Raises NoRecommendation, or CallsNeeded with every call that can be made at once."""
@@ -133,7 +129,7 @@ class FleetPolicy:
                     best, path = proposal, policy.path
         if calls:
             raise CallsNeeded(*dict.fromkeys(calls))
-        taken = {each.follows: step for each in self.headrooms if isinstance(step := steps[each.path], Step)}
+        taken = steps.finish() if steps else {}
         if best:
             winner = f"{path} {best.source}"
             return WantedSize(

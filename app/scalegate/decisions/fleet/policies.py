@@ -1,25 +1,21 @@
 """The policy types: loading one from its spec, and asking it for a size."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from types import MappingProxyType
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 from scalegate.decisions.fleet.buffers import buffer_capacity, buffer_replicas, wants_more
 from scalegate.decisions.fleet.calls import Answers, Call, CallsNeeded
 from scalegate.decisions.fleet.fleets import Fleet
-from scalegate.decisions.fleet.headroom import Step
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS, NoRecommendation, Recommendation
-from scalegate.decisions.fleet.spare import headroom_replicas
+from scalegate.decisions.fleet.spare import Steps
 from scalegate.decisions.fleet.timetables import Timetable
 from scalegate.decisions.specs.agones.buffers import Buffer
 from scalegate.decisions.specs.agones.policies import TO_RUN, TYPES, Policy, Schedule
 from scalegate.decisions.specs.fleetheadroom import Headroom
 from scalegate.decisions.specs.fleetprometheus import Prometheus
 from scalegate.decisions.text import printable, shorten
-
-T = TypeVar("T")
 
 _ARITHMETIC: dict[str, Callable[[Any, Fleet], Recommendation]] = {
     "Buffer": buffer_replicas,
@@ -69,11 +65,6 @@ class Proposal(NamedTuple):
     """The failures of the Chain entries before the one that answered."""
 
 
-Steps = Mapping[str, Step | NoRecommendation]
-"""Of each Headroom policy, by its path."""
-_NO_STEPS: Steps = MappingProxyType({})
-
-
 def read_policy(data: object, path: str) -> LoadedPolicy:
     return load_policy(Policy.model_validate(data, context=TO_RUN), path)
 
@@ -101,9 +92,12 @@ def load_policy(policy: Policy, path: str, types: tuple[str, ...] = TYPES) -> Lo
 
 
 def propose(
-    policy: LoadedPolicy, fleet: Fleet, now: datetime, answers: Answers, steps: Steps = _NO_STEPS
+    policy: LoadedPolicy, fleet: Fleet, now: datetime, answers: Answers, steps: Steps | None = None
 ) -> Proposal:
-    """Raises NoRecommendation, or CallsNeeded if it reaches a call that `answers` lacks."""
+    """Raises NoRecommendation, or CallsNeeded if it reaches a call that `answers` lacks.
+
+    `steps` is for a policy that holds a Headroom.
+    """
     block = policy.block
     if isinstance(block, Scheduled):
         if not block.timetable.active(now):
@@ -116,8 +110,8 @@ def propose(
     if arithmetic := _ARITHMETIC.get(policy.type):
         replicas, limited = arithmetic(block, fleet)
         at_maximum = limited and isinstance(block, Buffer) and wants_more(block, fleet)
-    elif isinstance(block, Headroom):
-        replicas, limited = headroom_replicas(block, _or_raise(steps[policy.path]), fleet)
+    elif steps and isinstance(block, Headroom):
+        replicas, limited = steps.propose(policy.path)
         at_maximum = limited and replicas == block.maximum
     else:
         replicas, limited, at_maximum = _called(cast(Call, block), fleet, answers)
@@ -126,7 +120,9 @@ def propose(
     return Proposal(replicas, limited, policy.type, at_maximum)
 
 
-def _first_to_answer(chain: Chain, fleet: Fleet, now: datetime, answers: Answers, steps: Steps) -> Proposal:
+def _first_to_answer(
+    chain: Chain, fleet: Fleet, now: datetime, answers: Answers, steps: Steps | None
+) -> Proposal:
     failed: list[NoRecommendation] = []
     for name, entry in chain.entries:
         try:
@@ -145,7 +141,9 @@ def _called(call: Call, fleet: Fleet, answers: Answers) -> tuple[int, bool, bool
     """Replicas, whether the policy's bounds changed them, and whether it was the maximum that did."""
     if call not in answers:
         raise CallsNeeded(call)
-    if (answer := _or_raise(answers[call])) is None:
+    if isinstance(answer := answers[call], NoRecommendation):
+        raise NoRecommendation(answer.reason, answer.message)
+    if answer is None:
         # Agones takes `scale: false` for status.replicas. With a surge in it, each sync would add one.
         return min(fleet.status.replicas, fleet.size), False, False
     if not isinstance(call, Prometheus):
@@ -155,9 +153,3 @@ def _called(call: Call, fleet: Fleet, answers: Answers) -> tuple[int, bool, bool
     wanted += fleet.status.in_use if call.measures == "Waiting" else 0
     replicas = min(max(wanted, call.minimum), call.maximum)
     return replicas, replicas != wanted, wanted > call.maximum
-
-
-def _or_raise(outcome: T | NoRecommendation) -> T:
-    if isinstance(outcome, NoRecommendation):
-        raise NoRecommendation(outcome.reason, outcome.message)
-    return outcome
