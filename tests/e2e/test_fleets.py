@@ -4,47 +4,17 @@ import shlex
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import cycle
-from pathlib import Path
 
 import pytest
 
 from scalegate.decisions.kube.timestamps import format_time
+from tests.rig.agones import AGONES_CRDS, Agones
 from tests.rig.processes import free_port, wait_for
-from tests.unit.fleet.door import fleet, game_server, policy, review, status_of
+from tests.unit.fleet.door import fleet, game_server, policy, status_of
 from tests.unit.fleet.scenario import buffer, chain, counter, slow_down, wasm, webhook
 from tests.unit.remote.site import SLEEP, Site, plugin
-
-AGONES_CRDS = Path(__file__).with_name("agones-crds.yaml")
-
-
-class Agones:
-    def __init__(self, cluster, namespace):
-        self.cluster, self.namespace = cluster, namespace
-        self.fleet = f"/apis/agones.dev/v1/namespaces/{namespace}/fleets/arena"
-        self.policy = f"/apis/scalegate.io/v1alpha1/namespaces/{namespace}/fleetpolicies/arena"
-
-    def apply(self, *objects):
-        self.cluster.apply(*objects, namespace=self.namespace)
-
-    def post(self, server, status, url="/fleet/arena", **request):
-        return server.http.post(url, json=review(status, namespace=self.namespace, **request))
-
-    def ask(self, server, status, url="/fleet/arena", **request):
-        """None unless it is answered."""
-        with suppress(KeyError):
-            return self.post(server, status, url, **request).json()["response"]["replicas"]
-
-    def sync(self, server, allocated, surge=0):
-        size = self.cluster.api.get(self.fleet).json()["spec"]["replicas"]
-        replicas = self.ask(server, {"replicas": size + surge, "allocatedReplicas": allocated})
-        self.cluster.patch(self.fleet, {"spec": {"replicas": replicas}}).raise_for_status()
-        return replicas
-
-    def status(self):
-        return self.cluster.api.get(self.policy).json()["status"]
 
 
 @pytest.fixture

@@ -11,6 +11,8 @@ from typing import Any
 
 import click
 
+from scalegate.cli import fleet_status
+from scalegate.cli.fleet_status import FleetStatus
 from scalegate.cli.in_force import caveat, is_enforced
 from scalegate.cli.view import FLAGS, View
 from scalegate.cluster.enforcement import Enforcement, State
@@ -28,11 +30,11 @@ InForce = Mapping[str, Enforcement]
 
 
 @click.command(params=[*FLAGS])
-@click.option("-A", "--all-namespaces", is_flag=True, help="Show the budgets of every namespace.")
+@click.option("-A", "--all-namespaces", is_flag=True, help="Show every namespace.")
 @click.option("-o", "--output", type=click.Choice(["table", "json"]), default="table")
 @click.option("-w", "--watch", is_flag=True, help="Print again at each change, until interrupted.")
 def status(all_namespaces: bool, output: str, watch: bool, **flags: Any) -> None:
-    """Show every budget, zone by zone, and how many pods may go now."""
+    """Show every budget, zone by zone, with how many pods may go now, and every FleetPolicy's Fleets."""
     asyncio.run(_show(View(**flags), all_namespaces, output, watch))
 
 
@@ -40,13 +42,15 @@ async def _show(view: View, all_namespaces: bool, output: str, watch: bool) -> N
     async with view.source() as source:
         namespace = None if all_namespaces else view.namespace_in(source)
         budgets = await view.budgets(source, namespace)
-        following = asyncio.create_task(budgets.run()) if watch else None
+        fleets = FleetStatus(source, namespace)
+        await fleets.load(watch)
+        following = asyncio.gather(budgets.run(), fleets.run()) if watch else None
         shown, asked, asked_about = None, -math.inf, set[str]()
         while True:
             if time.monotonic() > asked + IN_FORCE_SECONDS or budgets.guards.keys() - asked_about:
                 asked, asked_about = time.monotonic(), set(budgets.guards)
                 in_force = await view.in_force(source, budgets)
-            if (text := _report(budgets, in_force, namespace, output, watch)) != shown:
+            if (text := _report(budgets, fleets, in_force, namespace, output, watch)) != shown:
                 if watch and output == "table" and sys.stdout.isatty():
                     click.clear()
                 elif shown and output == "table":
@@ -58,16 +62,27 @@ async def _show(view: View, all_namespaces: bool, output: str, watch: bool) -> N
                 following.result()  # it ends only by raising
 
 
-def _report(budgets: Budgets, in_force: InForce, namespace: str | None, output: str, watch: bool) -> str:
-    statuses = budgets.statuses()
-    stale = any(mirror.synced and (mirror.error or not mirror.fresh) for mirror in budgets.mirrors())
+def _report(
+    budgets: Budgets, fleets: FleetStatus, in_force: InForce, namespace: str | None, output: str, watch: bool
+) -> str:
+    statuses, policies, mirrors = (
+        budgets.statuses(),
+        fleets.policies(),
+        (*budgets.mirrors(), *fleets.mirrors()),
+    )
+    stale = any(mirror.synced and (mirror.error or not mirror.fresh) for mirror in mirrors)
     if output == "json":
         report = {
             "budgets": [_json(status, in_force.get(status.namespace)) for status in statuses],
+            "fleet_policies": [fleet_status.as_json(policy) for policy in policies],
+            "unread": fleets.unread,
             "stale": stale,
         }
         return json.dumps(report, indent=None if watch else 2)
-    lines = [*_table(statuses, in_force), *_notes(statuses, in_force)] if statuses else [_nothing(namespace)]
+    lines = [*_table(statuses, in_force), *_notes(statuses, in_force)] if statuses else []
+    if policies:
+        lines += [*([""] if lines else []), *fleet_status.lines(policies)]
+    lines = [*(lines or [_nothing(namespace)]), *fleets.unread]
     lines += ["The cluster does not answer, so this may be out of date."] if stale else []
     return "\n".join(map(printable, lines))
 

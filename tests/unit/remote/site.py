@@ -29,9 +29,9 @@ class Site(ThreadingHTTPServer):
         self.url = f"{'https' if tls else 'http'}://{self.host}"
         self.pages, self.requests, self.release = {}, [], threading.Event()
 
-    def page(self, body, status=200, headers=(), hang=False):
+    def page(self, body, status=200, headers=(), hang=False, path=None):
         """Its URL. `body` may be a function of the request's body. `hang` stops after the headers."""
-        path = f"/{len(self.pages)}"
+        path = path or f"/{len(self.pages)}"
         self.pages[path] = body, status, dict(headers), hang
         return self.url + path
 

@@ -8,14 +8,24 @@ from typing import Any
 import click
 
 from scalegate.cli import view
-from scalegate.cli.explain import files, pods
+from scalegate.cli.explain import files, fleets, pods
 from scalegate.decisions.errors import InputError
 
-_KINDS = {"pod": "pod", "pods": "pod", "po": "pod", "node": "node", "nodes": "node", "no": "node"}
+_KINDS = {
+    **dict.fromkeys(("pod", "pods", "po"), pods.explain_pod),
+    **dict.fromkeys(("node", "nodes", "no"), pods.explain_node),
+    **dict.fromkeys(("fleet", "fleets", "flt"), fleets.explain_fleet),
+    **dict.fromkeys(("fleetpolicy", "fleetpolicies", "fp"), fleets.explain_policy),
+}
 
 
 @click.command(params=[*view.FLAGS, *files.FLAGS])
-@click.argument("subjects", metavar="pod/NAME | node/NAME | FILE...", nargs=-1, required=True)
+@click.argument(
+    "subjects",
+    metavar="pod/NAME | node/NAME | fleet/NAME | fleetpolicy/NAME | FILE...",
+    nargs=-1,
+    required=True,
+)
 @click.pass_context
 def explain(
     ctx: click.Context,
@@ -25,16 +35,21 @@ def explain(
     now: datetime | None,
     **flags: Any,
 ) -> None:
-    """Say whether a pod or a node can be evicted now, or what the objects in files will do.
+    """Say whether a pod or a node can be evicted now, why a Fleet has its size, or what files will do.
 
-    Nothing is claimed or changed. The exit status is 1 if a pod cannot go, or if an object has errors.
+    Nothing is claimed or changed. The exit status is 1 if a pod cannot go, if something is amiss with a
+    Fleet, or if an object has errors.
     """
     kind, _, name = subjects[0].partition("/")
-    if kind in _KINDS and name and not Path(subjects[0]).exists():
+    if kind in _KINDS and name and not _is_a_file(subjects[0]):
         if len(subjects) > 1 or now or autoscaler_status:
             raise InputError(f"explain {subjects[0]} takes no further subject, --now or --autoscaler-status")
-        explain_one = pods.explain_pod if _KINDS[kind] == "pod" else pods.explain_node
-        fine = asyncio.run(explain_one(view.View(**flags), name))
+        fine = asyncio.run(_KINDS[kind](view.View(**flags), name))
     else:
         fine = files.explain_files(subjects, autoscaler_status, now)
     ctx.exit(0 if fine else 1)
+
+
+def _is_a_file(subject: str) -> bool:
+    """A mistyped `fleets/arena.yaml` should be reported as a missing file."""
+    return Path(subject).exists() or subject.endswith((".yaml", ".yml", ".json"))

@@ -48,7 +48,7 @@ class GameServers:
                 if self.mirrors.get(namespace) is mirror:  # a dropped one may run on for a moment
                     self._index(key, old, new)
 
-            mirror = Mirror(self._source, GAME_SERVERS, _slim, namespace=namespace, on_change=changed)
+            mirror = Mirror(self._source, GAME_SERVERS, read_server, namespace=namespace, on_change=changed)
             self.mirrors[namespace] = mirror
             self._watches.start(mirror)
 
@@ -86,7 +86,7 @@ class GameServers:
                     del self._removable[fleet]
 
 
-def _slim(obj: Json) -> Member:
+def read_server(obj: Json) -> Member:
     def text(*keys: str) -> str:
         return str(dig(obj, *keys) or "")
 

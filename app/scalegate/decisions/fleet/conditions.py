@@ -78,6 +78,8 @@ class Health:
         self.conditions: dict[str, Json] = {str(dig(c, "type")): c for c in listed if isinstance(c, dict)}
         self._stored: Json = problems if isinstance(problems, dict) else {}
         self._asked = dig(self.conditions, "Ready", "status") in ("True", "False")
+        self.current = self._asked and self.observed == self.generation
+        """The conditions speak of the present spec, and come of a request."""
 
     @cached_property
     def problems(self) -> dict[str, Problem]:
@@ -93,7 +95,7 @@ class Health:
 
     def shows(self, fleet: str, problem: Problem, now: float) -> bool:
         """Whether there is nothing to write about a request."""
-        if not self._asked or self.observed != self.generation:
+        if not self.current:
             return False
         if fleet not in self._stored:
             return problem == WELL
