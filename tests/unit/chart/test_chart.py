@@ -55,7 +55,7 @@ def test_the_chart_and_the_package_have_one_version():
     assert (chart["version"], chart["appVersion"]) == (version, version)
 
 
-@pytest.mark.parametrize("settings", [EVERYTHING, FILES])
+@pytest.mark.parametrize("settings", [EVERYTHING, FILES, ("topologyBudgets.enabled=false",)])
 def test_the_server_takes_the_deployments_arguments(settings):
     command, *flags = render(*settings).arguments
     parsed = serve.make_context(command, flags).params

@@ -7,7 +7,17 @@ from contextlib import aclosing
 import click
 
 from scalegate.cli.connection import CLUSTER_FLAGS
-from scalegate.cli.doctor import certificates, clocks, evictions, fleets, in_force, pins, registration, rights
+from scalegate.cli.doctor import (
+    budgets,
+    certificates,
+    clocks,
+    evictions,
+    fleets,
+    in_force,
+    pins,
+    registration,
+    rights,
+)
 from scalegate.cli.doctor.faults import Fault, warning
 from scalegate.cli.doctor.installation import Installation
 from scalegate.cluster.api import Api
@@ -28,7 +38,7 @@ CHECKS: dict[str, Check] = {
 }
 EVICTION_CHECKS: dict[str, Check] = {
     "other webhooks": evictions.other_webhooks,
-    "budgets": evictions.budgets,
+    "budgets": budgets.budgets,
     "dry run": evictions.dry_run,
     "pins": pins.pins,
 }

@@ -2,9 +2,10 @@
 
 from collections.abc import AsyncIterator
 
+from scalegate.cli.doctor.budgets import how_to_cover
 from scalegate.cli.doctor.faults import Fault, some, warning
 from scalegate.cli.doctor.installation import Installation
-from scalegate.cluster.coverage import GUARD_LABEL, SUSPENDED_LABEL, covers, eviction_webhooks, judges_budgets
+from scalegate.cluster.coverage import eviction_webhooks, judges_budgets
 from scalegate.cluster.resources import MUTATING_CONFIGURATIONS, WEBHOOK_CONFIGURATIONS
 
 NO_SUCH_POD = "scalegate-doctor"
@@ -33,34 +34,13 @@ async def other_webhooks(installation: Installation) -> AsyncIterator[Fault]:
                 )
 
 
-async def budgets(installation: Installation) -> AsyncIterator[Fault]:
-    """Every budget is covered, valid, and can be met."""
-    for budget in await installation.budgets():
-        title = f"budget {budget.namespace}/{budget.name}"
-        edit = f"kubectl edit zoneawarepoddisruptionbudget {budget.name} --namespace {budget.namespace}"
-        if installation.eviction_webhooks and budget.namespace not in installation.covered:
-            yield Fault(
-                f"{title} is in a namespace that is not covered",
-                _how_to_cover(installation, budget.namespace),
-            )
-        if cause := budget.fault or budget.never:
-            yield Fault(
-                f"{title} can never be met: {cause}",
-                edit,
-                only_a_warning=budget.observe or bool(installation.flags["observe"]),
-            )
-        for text in (*budget.stuck, *budget.warnings):
-            problem, _, fix = text.rpartition("; ")
-            yield warning(f"{title}: {problem or text}", fix if problem else edit)
-
-
 async def dry_run(installation: Installation) -> AsyncIterator[Fault]:
     """A dry-run eviction reaches scalegate through the API server."""
     if not installation.eviction_webhooks:
         yield warning("not tried, since the eviction webhook is not registered", installation.restore)
         return
     if not installation.covered:
-        yield warning("not tried, since no namespace is covered", _how_to_cover(installation, "NAME"))
+        yield warning("not tried, since no namespace is covered", how_to_cover(installation, "NAME"))
         return
     witness = await installation.guarded_pod()
     pod = witness or {"namespace": min(installation.covered), "name": NO_SUCH_POD}
@@ -78,21 +58,3 @@ async def dry_run(installation: Installation) -> AsyncIterator[Fault]:
             "under failurePolicy Ignore, only a refusal shows that scalegate answered",
             "run doctor again once a budget is enforced",
         )
-
-
-def _how_to_cover(installation: Installation, namespace: str) -> str:
-    if namespace in ("kube-system", installation.namespace):
-        return f"move its workload out of {namespace}, which is always exempt"
-    labels, steps = dict(installation.namespaces.get(namespace, {})), []
-
-    def covered() -> bool:
-        return any(covers(webhook, labels) for webhook in installation.eviction_webhooks)
-
-    if labels.pop(SUSPENDED_LABEL, None):
-        steps.append(f"{SUSPENDED_LABEL}-")
-    if not covered():
-        labels[GUARD_LABEL] = "true"
-        steps.append(f"{GUARD_LABEL}=true")
-    if covered():
-        return f"kubectl label namespace {namespace} {' '.join(steps)} --overwrite"
-    return f"add {namespace} to eviction.namespaces in the chart's values"

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from scalegate.cli.doctor.faults import Fault, some, warning
 from scalegate.cli.doctor.installation import Installation
 from scalegate.cluster.coverage import intercepts
-from scalegate.cluster.resources import BUDGETS
+from scalegate.cluster.resources import BUDGETS, TOPOLOGY_BUDGETS
 from scalegate.decisions.eviction.budget import Budget
 
 
@@ -32,16 +32,23 @@ async def in_force(installation: Installation) -> AsyncIterator[Fault]:
 async def _budgets(installation: Installation) -> AsyncIterator[Fault]:
     deletes = [each for each in installation.webhooks if intercepts(each, "DELETE", "", "pods")]
     seeing_deletes = installation.covered_by(deletes)
-    uncovered, observed, unseen_deletes = [], [], []
-    for obj in await installation.all(BUDGETS):
+    ignored, uncovered, observed, unseen_deletes = [], [], [], []
+    for obj in (*await installation.all(BUDGETS), *await installation.all(TOPOLOGY_BUDGETS)):
         namespace, budget = obj["metadata"]["namespace"], Budget.parse(obj)
         title = f"{namespace}/{budget.name}"
-        if namespace not in installation.covered:
+        if not installation.enforces(budget.kind):
+            ignored.append(title)
+        elif namespace not in installation.covered:
             uncovered.append(title)
         elif budget.observe:
             observed.append(title)
         elif budget.guards_deletes and namespace not in seeing_deletes:
             unseen_deletes.append(title)
+    if ignored:
+        yield warning(
+            f"every eviction passes under {some(ignored)}, since TopologyDisruptionBudgets are off",
+            "delete them, or set topologyBudgets.enabled=true in the chart's values",
+        )
     if uncovered:
         yield warning(
             f"every eviction passes under {some(uncovered)}, since the namespace is not covered",
@@ -50,7 +57,8 @@ async def _budgets(installation: Installation) -> AsyncIterator[Fault]:
     if observed:
         yield warning(
             f"every eviction passes under {some(observed)}, which scalegate only observes",
-            "kubectl annotate zoneawarepoddisruptionbudget NAME --namespace NAMESPACE scalegate.io/mode-",
+            "kubectl annotate zoneawarepoddisruptionbudget NAME --namespace NAMESPACE scalegate.io/mode-, "
+            "or set a TopologyDisruptionBudget's spec.mode to Enforce",
         )
     if unseen_deletes:
         yield warning(

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from scalegate.cli.doctor.faults import some
 from scalegate.cluster.api import Api
-from scalegate.cluster.arguments import Flags, flags_of
+from scalegate.cluster.arguments import Flags, enforces_topology_budgets, flags_of
 from scalegate.cluster.coverage import covers, eviction_webhooks, labels_of
 from scalegate.cluster.evictions.budgets import load_statuses
 from scalegate.cluster.resources import (
@@ -14,6 +14,7 @@ from scalegate.cluster.resources import (
     NAMESPACES,
     PODS,
     SERVICES,
+    TOPOLOGY_BUDGETS,
     WEBHOOK_CONFIGURATIONS,
     Resource,
 )
@@ -116,6 +117,9 @@ class Installation:
     def logs(self) -> str:
         return f"kubectl logs --namespace {self.namespace} deployment/{self.name}"
 
+    def enforces(self, kind: str) -> bool:
+        return kind != TOPOLOGY_BUDGETS.kind or enforces_topology_budgets(self.flags)
+
     async def all(self, resource: Resource, namespace: str | None = None) -> list[Json]:
         """Nothing where the CRD is absent."""
         try:
@@ -159,5 +163,5 @@ class Installation:
 
     async def budgets(self) -> list[BudgetStatus]:
         if self._budgets is None:
-            self._budgets = await load_statuses(self.api)
+            self._budgets = [each for each in await load_statuses(self.api) if self.enforces(each.kind)]
         return self._budgets
