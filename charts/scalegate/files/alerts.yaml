@@ -51,6 +51,13 @@ groups:
         annotations:
           summary: The budget {{ $labels.namespace }}/{{ $labels.budget }} can never be met, so a drain would wait for ever.
           description: scalegate status gives the cause.
+      - alert: ScalegateBudgetStatusFailing
+        expr: sum by (namespace) (rate(scalegate_budget_status_failures_total{job="scalegate"}[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The status of a TopologyDisruptionBudget in {{ $labels.namespace }} cannot be read or written.
+          description: It is out of date, and pods that it does not list cannot be evicted. The replicas' logs say why.
       - alert: ScalegateDrainStuck
         expr: >-
           sum by (namespace, budget) (rate(scalegate_eviction_refusals_total{job="scalegate"}[10m])) > 0

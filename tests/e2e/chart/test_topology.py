@@ -67,7 +67,7 @@ def test_a_budget_is_validated_enforced_and_shown_with_no_right_missing(release,
     cluster.apply(budget(), namespace=namespace)
     wait_for(lambda: stored(release, namespace).get("ready") == "2/2")
     renew_lease(cluster, "node")
-    doctor_says(release, f"^warning +budgets +budget {namespace}/db: .*half")
+    doctor_says(release, f"^warning +budgets +budget {namespace}/db: .*no majority is left")
     assert set(re.findall(r"^(?:warning|fault) +(\w+)", release.doctor().output, re.MULTILINE)) == {"budgets"}
 
     drain(cluster, namespace, "a")

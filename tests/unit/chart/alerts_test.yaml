@@ -70,6 +70,8 @@ tests:
       - {series: 'scalegate_decisions_total{job="scalegate", door="fleet", outcome="unanswered", reason="schedule-inactive"}', values: 0+2x70}
       - {series: 'scalegate_fleet_answers_at_maximum_total{job="scalegate", policy="bad"}', values: 0+2x70}
       - {series: 'scalegate_fleet_answers_at_maximum_total{job="scalegate", policy="good"}', values: 7x70}
+      - {series: 'scalegate_budget_status_failures_total{job="scalegate", namespace="bad"}', values: 0+2x70}
+      - {series: 'scalegate_budget_status_failures_total{job="scalegate", namespace="good"}', values: 7x70}
       - {series: 'scalegate_fleet_history_failures_total{job="scalegate"}', values: 0x30 1+1x39}
       - {series: 'scalegate_claims_uncopied_total{job="scalegate", namespace="bad"}', values: 1x40 2x29}
       - {series: 'scalegate_claims_uncopied_total{job="scalegate", namespace="good"}', values: 4x70}
@@ -96,3 +98,4 @@ tests:
           - {labels: '{alertname="ScalegateClaimsUncopied", namespace="bad"}', value: 1}
           - {labels: '{alertname="ScalegateWatchStale", resource="statefulsets", namespace="mimir"}', value: 1}
           - {labels: '{alertname="ScalegateFleetAtMaximum", policy="bad"}', value: 1}
+          - {labels: '{alertname="ScalegateBudgetStatusFailing", namespace="bad"}', value: 1}
