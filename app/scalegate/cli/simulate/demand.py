@@ -25,10 +25,10 @@ HIDDEN_SHORTAGES = (
 
 class Demand:
     def __init__(self, options: Options) -> None:
-        self.file, self.zone = label(options.trace), options.timezone or UTC
+        self.file, self.zone = label(options.trace), options.timezone
         self.interpolated = options.interpolate
         dialect = Dialect(
-            options.column, options.timezone, options.time_format, options.decimal_mark, options.series
+            options.column, options.stated_zone, options.time_format, options.decimal_mark, options.series
         )
         self.samples = parse_trace(decode(contents(options.trace), self.file), self.file, dialect)
         self.start = datetime.fromtimestamp(self.samples[0].time, UTC)

@@ -25,10 +25,16 @@ class Options:
     output: str
     column: str | None
     series: str | None
-    timezone: tzinfo | None
+    timezone: tzinfo
     time_format: str | None
     decimal_mark: str | None
     fleet_allow_host: tuple[str, ...]
+
+    @property
+    def stated_zone(self) -> tzinfo | None:
+        """The default must not pass for the user's word where the clocks go back."""
+        source = click.get_current_context().get_parameter_source("timezone")
+        return None if source is click.ParameterSource.DEFAULT else self.timezone
 
 
 def _seconds(text: str) -> float:
@@ -100,7 +106,7 @@ _OPTIONS = (
         "--timezone",
         type=parse_zone,
         metavar="ZONE",
-        show_default="UTC",
+        default="UTC",
         help="For times without an offset, and for the drawings.",
     ),
     click.option("--time-format", metavar="FORMAT", help="A strptime format, if the dates are ambiguous."),
