@@ -94,11 +94,16 @@ class Replica:
 
     def notify(self):
         if self._stream and self.world.goes_wrong(0.2):
-            self._stream = stream = _Listing()
-            self.clock.after(self.world.delay(20), self._list, stream)
+            self.go_blind(self.world.delay(20))
         elif self._stream and not isinstance(self._stream, _Listing):
             self._free = max(self._free, self.clock.now + self.world.delay(40))
             self.clock.after(self._free - self.clock.now, self._deliver, self._stream)
+
+    def go_blind(self, seconds=20):
+        """Its pod watch ends, and a list follows."""
+        if self._stream:
+            self._stream = stream = _Listing()
+            self.clock.after(seconds, self._list, stream)
 
     def _list(self, stream):
         self.clock.after(

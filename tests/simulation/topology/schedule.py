@@ -12,7 +12,7 @@ class Schedule(Clients):
     def __init__(self, seed, design):
         rng = random.Random(seed)
         world = World(Clock(), rng)
-        super().__init__(world, [Replica(world, design) for _ in range(rng.randint(1, 2))], design)
+        super().__init__(world, [Replica(world, design) for _ in range(rng.randint(1 + world.hectic, 2))], design)
         stormy = world.calm - self.clock.now
 
         def maybe(chance, action):
@@ -21,6 +21,8 @@ class Schedule(Clients):
 
         for _ in range(rng.randint(3, 5)):
             self.expect(self._drain_some_pod(rng.choice([1, 1, rng.uniform(0, 20), rng.uniform(0, stormy)])))
+        if world.hectic:
+            self.expect(self._chase(self._some_pod()))
         maybe(0.2, lambda: world.lose(self._some_pod(), fails=rng.random() < 0.5))
         maybe(0.4, lambda: world.scale(world.wanted + rng.choice([-1, 1])))
         maybe(0.1, lambda: world.lose_node(rng.choice(list(world.nodes))))
@@ -28,9 +30,16 @@ class Schedule(Clients):
         maybe(0.3, lambda: rng.choice(self.replicas).crash())
 
     def _some_pod(self):
-        """The newest as often as any other: it is the one that the roster may not show yet."""
-        pods = sorted(self.world.pods.values(), key=lambda pod: pod.created)
-        return self.rng.choice([pods[-1], self.rng.choice(pods)]).name if pods else "db-0"
+        return self.rng.choice([*self.world.pods, "db-0"])
+
+    async def _chase(self, name):
+        """A drain meets the replacement on its next node, before the roster may show it."""
+        for _ in range(3):
+            await self.drain(name, 0.5, pause=(0.5, 2))
+            newest = max(self.world.pods.values(), key=lambda pod: int(pod.uid[1:]), default=None)
+            if not (newest and newest.ready and self.clock.now < self.world.calm):
+                return
+            name = newest.name
 
     async def _drain_some_pod(self, start):
         await self.clock.sleep(start)

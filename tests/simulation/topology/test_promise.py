@@ -26,10 +26,6 @@ def test_every_schedule_keeps_the_budget_and_finishes_its_drains():
     assert landed > 3 * SCHEDULES
 
 
-def a_finished_pod_counts_for_its_owner(patch):
-    patch.setattr(census, "is_live", lambda pod: bool(pod.node))
-
-
 def a_statefulsets_gap_closes_by_count(patch):
     patch.setattr(headcount, "STATEFULSET", "no such kind")
     patch.setattr(gaps, "STATEFULSET", "no such kind")
@@ -87,7 +83,6 @@ def a_claimed_pod_leaves_with_its_label(patch):
 @pytest.mark.parametrize(
     "weaken",
     [
-        a_finished_pod_counts_for_its_owner,
         a_statefulsets_gap_closes_by_count,
         owners_are_not_read_live,
         the_roster_need_not_show_the_pod,
@@ -99,4 +94,13 @@ def a_claimed_pod_leaves_with_its_label(patch):
 )
 def test_the_budget_breaks_if(monkeypatch, weaken):
     weaken(monkeypatch)
-    assert any((Schedule(seed, PINS).run() or "").startswith("budget broken") for seed in range(10_000))
+    assert shows("budget broken")
+
+
+def test_drains_stick_if_a_finished_pod_leaves_no_gap_to_close(monkeypatch):
+    monkeypatch.setattr(census, "is_live", lambda pod: bool(pod.node))
+    assert shows("drain stuck")
+
+
+def shows(fault):
+    return any((Schedule(seed, PINS).run() or "").startswith(fault) for seed in range(10_000))

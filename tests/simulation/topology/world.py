@@ -26,8 +26,10 @@ class World(Store):
         self.zones, self.wanted = "abc"[: rng.randint(2, 3)], rng.randint(3, 5)
         self.wanders = rng.choice([0, 0.5, 1])
         self.nodes = {f"{zone}{n}": zone for zone in self.zones for n in (0, 1)}
-        self.smallest, self.had_a_loss, self._serial = self.wanted, False, itertools.count()
+        self.had_a_loss, self._serial = False, itertools.count()
         self._last_zone = {}
+        self.hectic = rng.random() < 0.4
+        """Pods start at once and are evicted again, rosters are hard to store, and replicas miss much."""
 
         most, least = rng.choice([1, 1, 2, math.inf]), rng.choice([0, 0, 0, 1])
         sharded = self.keeps_names and most != math.inf and rng.random() < 0.25
@@ -51,12 +53,17 @@ class World(Store):
             pod = self._placed(self._new(ordinal), self.zones[ordinal % len(self.zones)])
             self.store(pod.name, replace(pod, created=0, phase="Running", ready=True))
 
+    def is_hectic(self, chance):
+        return self.hectic and self.clock.now < self.calm and self.rng.random() < chance
+
     # What the replicas read and write
 
     def read_owner(self, key):
         return Owner(range(self.stored.budget.replicas if key == "tdb/db" else self.wanted))
 
     def write_status(self, version, status):
+        if self.is_hectic(0.5):
+            raise ClusterError(500, "etcd is slow")
         if version != self.stored.version:
             raise ClusterError(409, "conflict")
         return self._put_budget(status=self.stored.status | status)
@@ -85,6 +92,9 @@ class World(Store):
             size = len(self._live()) + sum(outage.missing for outage in self.judge.outages.values())
             self.judge.check(name, self._zone(pod), pod.shared_labels["shard"], began, max(size, self.wanted))
         self._take(pod, evicted=evicted)
+        if self.is_hectic(0.6):
+            replica = self.rng.choice(self.watchers)
+            self.rng.choice([replica.crash, replica.go_blind, replica.go_blind])()
 
     def lose(self, name, *, fails=False):
         """A pod dies on its own. One that `fails` stays, finished, unless its name is needed."""
@@ -157,7 +167,7 @@ class World(Store):
         )
         self._recount()
         if not fails:
-            self.clock.after(self.rng.choice([0, 1, 10]), self._remove, pod.name)
+            self.clock.after(0 if self.hectic else self.rng.choice([0, 1, 10]), self._remove, pod.name)
         self.clock.after(self.rng.choice([0, 1]), self._reconcile)
 
     def _is_on_roster(self, pod):
@@ -191,7 +201,7 @@ class World(Store):
     def _create(self, ordinal):
         pod = self._new(ordinal)
         self.store(pod.name, pod)
-        self.clock.after(self.rng.choice([0.2, 0.2, 3, 60]), self._schedule, pod)
+        self.clock.after(self.rng.choice([0.2, 60] if self.hectic else [0.2, 0.2, 3, 60]), self._schedule, pod)
 
     def _schedule(self, born):
         if (pod := self.pods.get(born.name)) and pod.uid == born.uid and not pod.finished:
@@ -200,7 +210,7 @@ class World(Store):
             if self._is_wanted(pod.name):
                 self.judge.scheduled(pod.name, self._zone(pod), pod.shared_labels["shard"])
             self._recount()
-            self.clock.after(self.rng.choice([0.3, 0.3, 3, 50]), self._start, pod)
+            self.clock.after(0.1 if self.hectic else self.rng.choice([0.3, 3, 50]), self._start, pod)
 
     def _start(self, born):
         if (
