@@ -1,7 +1,7 @@
 """What tests share lives in modules that are not tests, and is written once."""
 
 import ast
-import re
+from pathlib import Path
 
 from tests.rig.tools import ROOT
 
@@ -20,7 +20,8 @@ def imported(module):
 
 def test_no_module_imports_a_test_module():
     imports = [(path, name) for path, module in MODULES.items() for name in imported(module)]
-    assert [(path, name) for path, name in imports if re.search(r"(^|\.)test_", name)] == []
+    ours = {Path(path).stem for path in MODULES if Path(path).name.startswith("test_")}
+    assert [(path, name) for path, name in imports if ours & set(name.split("."))] == []
 
 
 def test_one_function_builds_a_budget():

@@ -16,10 +16,13 @@ COMMANDS = {
     "allow": "scalegate.cli.allow:allow",
     "check": "scalegate.cli.check.command:check",
     "doctor": "scalegate.cli.doctor.command:doctor",
+    "drain": "scalegate.cli.drain.command:drain",
     "explain": "scalegate.cli.explain.command:explain",
+    "plan": "scalegate.cli.plan.command:plan",
     "serve": "scalegate.cli.serve.command:serve",
     "simulate": "scalegate.cli.simulate.command:simulate",
     "status": "scalegate.cli.status:status",
+    "tune": "scalegate.cli.tune.command:tune",
 }
 COULD_NOT_RUN = 2
 PIPE_CLOSED = 141

@@ -12,6 +12,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from scalegate.cluster.api import Api
@@ -61,8 +62,7 @@ class EventRecorder:
         """`record_of` names a one-off act. It gets an Event of its own, ahead of the queue and its limit."""
         if self._api is None:
             return
-        digest = hashlib.sha256(repr((subject, reason, record_of)).encode()).hexdigest()[:16]
-        name = f"{subject.name[:230].rstrip('.-')}.{digest}"
+        name = _name(subject, reason, record_of)
         if (pending := self._pending.get(name)) is None:
             if len(self._pending) >= MAX_PENDING * (2 if record_of else 1):
                 self.dropped["overflow"] += 1
@@ -99,6 +99,12 @@ class EventRecorder:
                     self._complaint = complaint
                     log.warning("cannot record an Event: %s", error)
         heapq.heappush(self._due, (time.monotonic() + wait, name))
+
+
+@lru_cache(maxsize=256)  # a drain repeats its refusals
+def _name(subject: Subject, reason: str, record_of: str) -> str:
+    digest = hashlib.sha256(repr((subject, reason, record_of)).encode()).hexdigest()[:16]
+    return f"{subject.name[:230].rstrip('.-')}.{digest}"
 
 
 async def _write(api: Api, name: str, pending: _Pending, count: int) -> None:

@@ -224,6 +224,3 @@ async def load_statuses(source: Source, namespace: str | None = None) -> list[Bu
     budgets = Budgets(source, Timers(), namespace=namespace)
     await budgets.load()
     return budgets.statuses()
-
-
-survey = load_statuses

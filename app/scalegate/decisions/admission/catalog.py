@@ -1,18 +1,13 @@
 """The kinds that have a schema, by group, kind and version."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
-from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.schema.constraints import constraints
 from scalegate.decisions.admission.schema.structure import Schema
-from scalegate.decisions.admission.wording import advice, closest, shown
 from scalegate.decisions.errors import InputError
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.text import quoted
-
-_SIBLINGS = {("rollout-operator.grafana.com", "ReplicaTemplate")}
-"""Real kinds that share a group with ours. They are skipped like any other, not taken for misspellings."""
 
 
 class Version:
@@ -78,34 +73,3 @@ class Catalog:
     def find(self, obj: Json) -> Version | None:
         group, _, version = str(obj.get("apiVersion")).partition("/")
         return self.groups.get(group, {}).get(str(obj.get("kind")), {}).get(version)
-
-    def near_misses(self, obj: Json) -> Iterator[Finding]:
-        """For an object that `find` does not know: signs that it was meant to be one of these kinds."""
-        api_version, kind = obj.get("apiVersion"), str(obj.get("kind"))
-        group, _, version = str(api_version).partition("/")
-        if (group, kind) in _SIBLINGS:
-            return
-        if (kinds := self.groups.get(group)) is None:
-            yield from self._misspelt_group(api_version, kind)
-        elif kind not in kinds:
-            problem = f"{group} has no kind {shown(obj['kind'])}" if "kind" in obj else "kind is missing"
-            yield Finding("schema/unknown-kind", "error", ("kind",), f"{problem}; {advice(kind, kinds)}")
-        else:
-            served = " or ".join(f"{group}/{name}" for name in kinds[kind]) or "a CRD that serves it"
-            message = f"{kind} has no version {quoted(version)}; use {served}"
-            yield Finding("schema/unknown-kind", "error", ("apiVersion",), message)
-
-    def _misspelt_group(self, api_version: object, kind: str) -> Iterator[Finding]:
-        homes = [
-            f"{group}/{version}" for group, kinds in self.groups.items() for version in kinds.get(kind, ())
-        ]
-        if homes and not api_version:
-            yield Finding(
-                "schema/unknown-kind", "error", ("apiVersion",), f"apiVersion is missing; use {homes[0]}"
-            )
-        elif homes and (meant := closest(str(api_version), homes, cutoff=0.85)):
-            # It may be another project's kind of the same name, so this is no error.
-            message = (
-                f"{shown(api_version)} is unknown, so nothing was checked; did you mean {quoted(meant)}?"
-            )
-            yield Finding("schema/unknown-kind", "warning", ("apiVersion",), message)

@@ -28,7 +28,7 @@ class Group:
         self.scopes: defaultdict[str, Counter[str]] = defaultdict(Counter)
         """For each zone, how many seats it has in each scope."""
         self._unavailable: ByScope = {}
-        self._lingering: ByScope = {}
+        self._lingering: dict[str, dict[str, Pod]] = {}
         self._due: list[tuple[float, str]] = []
         self.on_change: Callable[[], None] = lambda: None
         """Called for whatever may change the budget's status."""
@@ -67,7 +67,7 @@ class Group:
         self._catch_up(now)
         return self._unavailable
 
-    def lingering(self, now: float) -> Mapping[str, Mapping[str, None]]:
+    def lingering(self, now: float) -> Mapping[str, Mapping[str, Pod]]:
         """For each scope, the pods that were claimed lately and have not begun to go."""
         self._catch_up(now)
         return self._lingering
@@ -110,8 +110,8 @@ class Group:
         seat, pod = self.membership.place(name) or (None, None)
         if (old := self.seats.get(name)) != seat:
             if old:
-                _mark(self._unavailable, old.scope, name, False)
-                _mark(self._lingering, old.scope, name, False)
+                _unfile(self._unavailable, old.scope, name)
+                _unfile(self._lingering, old.scope, name)
                 self._count(old, -1)
                 del self.seats[name]
             if seat:
@@ -123,8 +123,14 @@ class Group:
         if pod:
             delayed = pod.ready_changed + self.budget.delay if self.budget.delay and seat.zone else 0
             unavailable, lingers = max(self.available_from(pod), delayed), self.timers.lingers_until(pod)
-        _mark(self._unavailable, seat.scope, name, now < unavailable)
-        _mark(self._lingering, seat.scope, name, now < lingers)
+        if now < unavailable:
+            self._unavailable.setdefault(seat.scope, {})[name] = None
+        else:
+            _unfile(self._unavailable, seat.scope, name)
+        if pod and now < lingers:
+            self._lingering.setdefault(seat.scope, {})[name] = pod
+        else:
+            _unfile(self._lingering, seat.scope, name)
         return unavailable, lingers
 
     def _count(self, seat: Seat, change: int) -> None:
@@ -136,10 +142,8 @@ class Group:
             del self.scopes[seat.zone]
 
 
-def _mark(index: ByScope, scope: str, name: str, belongs: bool) -> None:
-    if belongs:
-        index.setdefault(scope, {})[name] = None
-    elif name in (names := index.get(scope, {})):
+def _unfile(index: ByScope | dict[str, dict[str, Pod]], scope: str, name: str) -> None:
+    if name in (names := index.get(scope, {})):
         del names[name]
         if not names:
             del index[scope]

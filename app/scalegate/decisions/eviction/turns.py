@@ -30,14 +30,14 @@ def run_began(group: Group, pod: Pod, now: float) -> float:
 
 def waits_for_turn(group: Group, pod: Pod, now: float) -> tuple[float, Pod] | None:
     """Until when `pod` may not be claimed, and the lingering pod that is the cause."""
+    if _joins_young_run(group, pod, now):
+        return None
     timers, waits = group.timers, []
     for other, same_zone in _lingering(group, pod, now):
         if thirds := 3 * same_zone + bool(pod.claim) + (other is pod):
             waits.append((timers.claim_ends(other) + timers.rest * thirds / 3, other))
     until, cause = max(waits, key=lambda wait: wait[0], default=(now, pod))
-    if until <= now or _joins_young_run(group, pod, now):
-        return None
-    return until, cause
+    return (until, cause) if now < until else None
 
 
 def whose_turn(group: Group, zone: str, most: int, now: float) -> dict[str, int]:
@@ -68,7 +68,7 @@ def _lingering(group: Group, pod: Pod, now: float) -> Iterator[tuple[Pod, bool]]
     if now < group.timers.lingers_until(pod):
         yield pod, True  # as it was handed to us, which may be newer than the group's
     seat, lingering = group.seats.get(pod.name, NO_SEAT), group.lingering(now)
-    for names in [lingering.get(seat.scope, {})] if group.budget.partitioned else lingering.values():
-        for name in names:
-            if name != pod.name and (other := group.member(name)):
+    for pods in [lingering.get(seat.scope, {})] if group.budget.partitioned else lingering.values():
+        for name, other in pods.items():
+            if name != pod.name:
                 yield other, group.seats[name].zone == seat.zone
