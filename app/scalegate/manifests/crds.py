@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scalegate.decisions.admission.catalog import Catalog
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.objects import Json, dig
 from scalegate.manifests.documents import read
 from scalegate.manifests.folders import Listing, Skip
 from scalegate.manifests.repository import Repository
@@ -46,4 +46,10 @@ def _crds_at(path: str | Path) -> list[Json]:
     if not crds:
         templates = "; render the chart first" * (Skip.TEMPLATE in listing.skipped.values())
         raise InputError(f"{path} holds no {_CRD}{templates}")
-    return crds
+    # Kubebuilder leaves patches beside the CRDs, which no kustomization uses until they are switched on.
+    whole = {_name(crd) for crd in crds if dig(crd, "spec", "versions")}
+    return [crd for crd in crds if dig(crd, "spec", "versions") or _name(crd) not in whole]
+
+
+def _name(crd: Json) -> str:
+    return str(dig(crd, "metadata", "name"))

@@ -65,9 +65,9 @@ class Listing:
         """The entry's path and whether it is a folder, unless it is to be passed over."""
         path = entry.path.removeprefix(f".{os.sep}")
         mode, is_link = _mode(path), entry.is_symlink()
-        is_folder, dangles = stat.S_ISDIR(mode), is_link and not mode
+        is_folder, was_folder = stat.S_ISDIR(mode), is_link and not mode and "." not in entry.name
         is_manifest = entry.name.lower().endswith(_SUFFIXES) and (stat.S_ISREG(mode) or not mode)
-        if not (is_folder or is_manifest or dangles) or entry.name == ".git":
+        if not (is_folder or is_manifest or was_folder) or entry.name == ".git":
             return None
         if self.excludes(path):
             self.skipped[path] = Skip.EXCLUDED
@@ -75,7 +75,7 @@ class Listing:
             self.skipped[path] = Skip.HIDDEN
         elif is_manifest or not is_link:
             return path, is_folder
-        elif dangles or not Path(path).resolve().is_relative_to(Path(root).resolve()):
+        elif was_folder or not Path(path).resolve().is_relative_to(Path(root).resolve()):
             self.skipped[path] = Skip.LINK
         return None
 

@@ -308,6 +308,7 @@ def test_a_deprecated_version_warns_in_the_crds_words_if_it_has_any():
 def test_crds_are_found_in_a_repository_among_other_files_and_their_own_patches():
     write("foreign/crd.yaml", yaml.safe_dump(crd(INTEGER)))
     write("foreign/patch.yaml", "kind: CustomResourceDefinition\nspec: {conversion: {}}")
+    write("foreign/unused.yaml", yaml.safe_dump(crd(INTEGER) | {"spec": {"conversion": {}}}))
     write("foreign/kustomization.yaml", "patches: [{path: patch.yaml}]")
     write("a.yaml", yaml.safe_dump(widget("big")))
     assert found("a.yaml --crd foreign") == [("error", "schema/type", "spec")]
