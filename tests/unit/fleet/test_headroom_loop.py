@@ -120,6 +120,11 @@ def test_a_tiny_fleet_keeps_to_its_target():
     assert idle(run) < 4
 
 
+def test_a_small_and_smooth_fleet_needs_only_two():
+    _, run, _ = loop(demand(3, lambda time: daily(time) / 20, noise=0), [DAY])
+    assert (full(run), idle(run)) == (0, pytest.approx(2, abs=0.1))
+
+
 def test_days_at_the_maximum_do_not_wind_it_up():
     trace, ends = demand(3.2, daily), [2.8 * DAY]
     _, night, last = loop(trace, ends, SETTINGS._replace(max_replicas=400))

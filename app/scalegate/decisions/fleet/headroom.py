@@ -44,9 +44,11 @@ QUICK, SLOW, LATEST, REPLACING = 1 / 3, 3, 1 / 2, 5
 """How long each average remembers, in lead times."""
 TIME_OF_DAY = 1.5
 """What the surprise of this time of day counts for, beside the other three."""
+ROUNDING = 1 / 3
+"""How far off a change between two whole numbers is on average, which is no surprise."""
 FIRST_GAIN = 0.5
 """Times -ln(timeShort), which is how the margin grows where large errors are exponentially rare."""
-AIM = 0.8
+AIM = 0.75
 """The share of `timeShort` that it aims for: one shortage can be a fifth of two weeks' allowance."""
 LEAST_DEBT, MOST_DEBT = -2, 3
 SURGE = 3
@@ -170,7 +172,7 @@ class Step(NamedTuple):
     @property
     def why(self) -> str:
         recent = self.state.recent
-        if recent.surge > max(recent.growth + recent.margin, 1):
+        if recent.surge > max(recent.growth + recent.margin, 2):
             return f"{self.spare} spare: nothing was free, so demand is hidden"
         replacing = round(self.state.learned.replacing * recent.used)
         growth = min(max(round(recent.growth), 0), self.spare)
@@ -199,15 +201,15 @@ def step(state: State | None, settings: Settings, reading: Reading, now: float) 
     elif seconds >= SAME_REQUEST_SECONDS:
         state = _advance(state, settings, reading, now)
     recent = state.recent
-    spare = _spare(recent.growth + recent.margin, recent.surge, state.learned.replacing * used)
+    spare = _spare(recent.growth + recent.margin, recent.surge, state.learned.replacing, used)
     wanted = -(-(used + spare) // per_server)
     replicas = min(max(wanted, settings.min_replicas), settings.max_replicas)
     return Step(state, spare, replicas, replicas != wanted)
 
 
-def _spare(usual_spare: float, surge: float, replacing: float) -> int:
-    """It is rounded generously, because the last free server already counts as none to spare."""
-    return max(math.ceil(max(usual_spare, surge) + replacing + 0.5), 1)
+def _spare(usual_spare: float, surge: float, replacing: float, used: int) -> int:
+    """A Fleet in use gets at least two: with one, every allocation would leave it full."""
+    return max(math.ceil(max(usual_spare, surge) + replacing * used + 0.5), 2 if used else 1)
 
 
 def _first_margin(reading: Reading, age: float) -> float:
@@ -240,7 +242,7 @@ def _advance(state: State, settings: Settings, reading: Reading, now: float) -> 
     lead = settings.startup_seconds + interval
     leads = seconds / lead
 
-    jump = max(used - old.used - old.growth * leads, 0) / math.sqrt(leads)
+    jump = max(used - old.used - old.growth * leads - ROUNDING, 0) / math.sqrt(leads)
     latest = old.surprise + (jump - old.surprise) * rate(leads, LATEST)
     quick_average = old.quick_average + (used - old.quick_average) * rate(leads, QUICK)
     slow_average = old.slow_average + (used - old.slow_average) * rate(leads, SLOW)
@@ -264,7 +266,7 @@ def _advance(state: State, settings: Settings, reading: Reading, now: float) -> 
     surprise = latest + learned.hour + learned.days + TIME_OF_DAY * at_this_time
     margin = max(gain * surprise, _first_margin(reading, old.age + seconds))
     surge = max(old.surge, SURGE * margin) if free <= 0 else old.surge * math.exp(-leads / LATEST)
-    asked = min(used + _spare(growth + margin, surge, learned.replacing * used), most)
+    asked = min(used + _spare(growth + margin, surge, learned.replacing, used), most)
     if closing:
         opened, least_asked = Round(now, used, quick, slow, growth), asked
     recent = Recent(
@@ -288,13 +290,13 @@ def _learn(learned: Learned, old: Recent, reading: Reading, error: float, second
     rounds, hour, days, worst_in_slot, replacing = learned
     used, free, _ = reading
     rounds += 1
-    size = min(abs(error), old.margin + 1)
+    size = min(max(abs(error) - ROUNDING, 0), old.margin + 1)
     hour += (size - hour) * max(rate(seconds, HOUR), 1 / rounds)
     days += (min(size, OUTLIER * days + 1) - days) * max(rate(seconds, 3 * DAY), 1 / rounds)
     if free > 0:  # with nothing free, servers may as well be failing to start at all
         missing = min(max(old.least_asked - used - free, 0) / max(used, 1), 1)
         replacing += (missing - replacing) / min(rounds, REPLACING)
-    return Learned(rounds, hour, days, max(worst_in_slot, error), replacing)
+    return Learned(rounds, hour, days, max(worst_in_slot, error - ROUNDING), replacing)
 
 
 def _record(
