@@ -81,11 +81,20 @@ def snapshot(_):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "snapshot.json")
         path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": cluster(NODES)}))
+        gc.disable()  # with the collector on, as it is by default, the baseline takes longer than we do
         bare, count = best(lambda: len(json.loads(path.read_bytes())["items"]))
+        gc.enable()
         ours, read = best(lambda: len(read_snapshot(str(path))))
     if read != count:
         raise RuntimeError(f"{read} of {count} objects were read")
-    yield Figure(f"Loading a JSON snapshot of {NODES:,} nodes", ours, "`json.loads`", bare, 3, "s")
+    yield Figure(
+        f"Loading a JSON snapshot of {NODES:,} nodes",
+        ours,
+        "`json.loads`, with no garbage collection",
+        bare,
+        3,
+        "s",
+    )
 
 
 ROWS = [plans, snapshot]

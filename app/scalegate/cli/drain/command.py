@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-import sys
 import time
 from contextlib import aclosing, suppress
 from typing import Any
@@ -58,9 +57,11 @@ def drain(command: str | None, timeout: float, yes: bool, abort: bool, output: s
     async def session() -> int:
         async with aclosing(api):
             if abort:
-                return await _abort(api, choice, output)
+                return await _abort(api, choice, command, output)
             live, job = await _prepare(api, view, choice, options, command, timeout)
             _show(job, output)
+            if not job.plan.waves and not job.progress.marks:
+                return 1
             if not yes and job.plan.waves:
                 if not _confirmed(job):
                     return 1
@@ -143,9 +144,9 @@ async def _run(api: Api, live: Live, job: Job, output: str) -> int:
     return 0 if len(ended["done"]) == len(run.steps) and not run.halted else 1
 
 
-async def _abort(api: Api, choice: Choice, output: str) -> int:
+async def _abort(api: Api, choice: Choice, command: str | None, output: str) -> int:
     nodes = {node.name: node for node in map(Node.parse, await list_all(api, NODES))}
-    marked = to_abort(nodes, choice)
+    marked = to_abort(nodes, choice, command)
     runs = {run: marks for run, marks in marks_by_run(nodes).items() if marks.keys() & marked}
     await check_rights(api, (), ())
     await asyncio.gather(*(refuse_if_alive(api, marks, _note) for marks in runs.values()))
@@ -162,4 +163,4 @@ async def _abort(api: Api, choice: Choice, output: str) -> int:
 
 
 def _note(line: str) -> None:
-    print(printable(line), file=sys.stderr, flush=True)
+    picture.paragraph(picture.terminal(stderr=True), line)

@@ -4,7 +4,7 @@ import json
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime
 
 import click
@@ -37,7 +37,10 @@ def emit(event: str, fields: Json) -> None:
 
 
 class Lines:
-    """The command's output goes to standard error, so that standard output stays ours."""
+    """The command's output goes to standard error, so that standard output stays ours.
+
+    A reader that has gone away does not stop the drain, which would end commands halfway.
+    """
 
     def __init__(self, *, as_json: bool) -> None:
         self._as_json = as_json
@@ -50,14 +53,16 @@ class Lines:
         if self._told.get(node) == (step, wait.reason):
             return
         self._told[node] = step, wait.reason
-        if self._as_json:
-            emit("step", {"node": node, "step": step.value, "reason": wait.reason, "message": wait.message})
-        else:
-            line = f"{format_time(datetime.now(UTC))} {node} {step}"
-            click.echo(printable(f"{line}: {wait.message}" if wait.message else line))
+        with suppress(OSError):
+            if self._as_json:
+                emit("step", {"node": node, "step": step, "reason": wait.reason, "message": wait.message})
+            else:
+                line = f"{format_time(datetime.now(UTC))} {node} {step}"
+                click.echo(printable(f"{line}: {wait.message}" if wait.message else line))
 
     def on_output(self, node: str, line: str) -> None:
-        click.echo(printable(f"{node}: {line}"), err=True)
+        with suppress(OSError):
+            click.echo(printable(f"{node}: {line}"), err=True)
 
 
 class Board:

@@ -18,8 +18,8 @@ COLOURS = "cyan", "magenta", "green", "blue"
 WIDEST, ROOM_FOR_NAMES, LINES_OF_NAMES = 140, 24, 3
 
 
-def terminal() -> Console:
-    return Console(highlight=False, markup=False, emoji=False)
+def terminal(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, highlight=False, markup=False, emoji=False)
 
 
 def as_json(plan: Plan) -> Json:

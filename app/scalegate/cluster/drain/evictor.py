@@ -34,7 +34,7 @@ class Evictor:
         self._api, self._options, self._tasks = api, options, tasks
         self._attempts: dict[str, _Attempt] = {}
         self._calls = asyncio.Semaphore(CALLS_AT_ONCE - 4)  # the rest are for the nodes' marks
-        self._emptying: Collection[str] = ()
+        self._emptying: set[str] = set()
 
     def leaving(self, state: State) -> list[Resident]:
         """The pods that have been evicted, or may have been, and that some watch still shows running."""
@@ -45,11 +45,15 @@ class Evictor:
         ]
 
     def pause(self) -> None:
-        self._emptying = ()
+        """Evictions that have not been sent are dropped."""
+        self._emptying.clear()
+
+    def forget(self, node: str) -> None:
+        self._emptying.discard(node)
 
     def evict(self, state: State, nodes: Collection[str]) -> dict[str, Wait]:
         """Ask for every eviction that may be made now. Gives what each node that is not empty waits for."""
-        self._emptying, tally = nodes, Tally(state, time.time(), self.leaving(state))
+        self._emptying, tally = set(nodes), Tally(state, time.time(), self.leaving(state))
         due, stopping, refused = list[Resident](), dict[str, Wait](), dict[str, Wait]()
         for resident in (each for node in nodes for each in state.to_remove(node)):
             attempt = self._attempts.get(resident.pod.uid)

@@ -73,10 +73,10 @@ class Marker:
 
     async def take(self) -> None:
         """Mark every node. The first goes alone, so that of two like commands one gets them all."""
-        first, *rest = self._progress.steps
+        first, *rest = steps = self._progress.steps
         try:
-            await self._write(first, None, None)
-            await _for_each(rest, lambda name: self._write(name, None, None))
+            await self._write(first, steps[first], None)
+            await _for_each(rest, lambda name: self._write(name, steps[name], None))
         except (Taken, ClusterError):
             with suppress(Taken, ClusterError):
                 await self.unmark(self._held - self._progress.marks.keys(), cordon=None)
@@ -93,7 +93,7 @@ class Marker:
             with suppress(ClusterError):
                 if not self._held or await self._write(min(self._held), None, None):
                     self._renewed = began
-            await asyncio.sleep(RENEW_SECONDS if self._renewed == began else RENEW_SECONDS / 10)
+            await asyncio.sleep(max(self._renewed + RENEW_SECONDS - time.monotonic(), RENEW_SECONDS / 10))
 
     async def let_go(self) -> None:
         """The marks stay, and the same command need not wait to take them over."""
@@ -120,6 +120,8 @@ class Marker:
     ) -> Node | None:
         """A `step` of None keeps the one that is stored."""
         async with self._turns[name]:
+            if step is None and not remove and name not in self._held:  # unmarked while this waited its turn
+                return None
             node, ends, pause = self._nodes.get(name), time.monotonic() + RETRY_SECONDS, 0.05
             node = node if node and self._is_ours(node) else None  # the watch may be behind our own writes
             while True:

@@ -120,7 +120,8 @@ class Run:
                 self._show(name, self.steps[name], Wait("unknown-state", doubt))
         else:
             self._start_nodes()
-            for name, wait in self._evictor.evict(self._live.state, self._emptying).items():
+            emptying = sorted(filter(self._marker.exists, self._emptying))
+            for name, wait in self._evictor.evict(self._live.state, emptying).items():
                 self._show(name, Step.EVICTING, wait)
         if not self.halted and not self._working:
             self._give_up()
@@ -145,7 +146,7 @@ class Run:
         """With nothing in progress, skip the nodes that were and are blocked, or all that waited too long."""
         pending = self._at(*_PENDING)
         hopeless = {each.node for each in self._job.plan.blocked} & self._schedule.blocked.keys()
-        timed_out = time.monotonic() > self._moved + self._job.timeout
+        timed_out = time.monotonic() > self._moved + self._schedule.delay + self._job.timeout
         for name in pending if timed_out or hopeless.issuperset(pending) else ():
             reason, message, fix = self._schedule.blocked.get(name) or self.waits.get(name, Wait())
             if name not in hopeless:
@@ -184,6 +185,7 @@ class Run:
             await self._looked.wait()
             empty = not self._live.state.to_remove(name) and await self._evictor.is_empty(name)
         self._emptying.remove(name)
+        self._evictor.forget(name)
         if self.halted:
             await self._finish(name, Step.WAITING, cordon=False)
         elif not empty:

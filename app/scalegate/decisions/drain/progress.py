@@ -38,10 +38,15 @@ class Progress:
         return [] if self.closing else [name for name, step in self.steps.items() if step is not Step.DONE]
 
 
+def run_of(choice: Choice, command: str | None) -> str:
+    """Marks store it, so it never changes."""
+    words = [sorted(set(choice.names)), choice.selector, command]
+    return hashlib.sha256(json.dumps(words).encode()).hexdigest()[:16]
+
+
 def find_progress(nodes: Mapping[str, Node], choice: Choice, command: str | None) -> Progress:
     """Raises InputError if the choice is wrong, or if another run has one of its nodes."""
-    words = [sorted(set(choice.names)), choice.selector, command]
-    run = hashlib.sha256(json.dumps(words).encode()).hexdigest()[:16]
+    run = run_of(choice, command)
     marks = marks_by_run(nodes).get(run, {})
     steps = {name: _RESUMED_AT.get(mark.step, mark.step) for name, mark in marks.items()}
     if not marks:
@@ -68,9 +73,10 @@ def marks_by_run(nodes: Mapping[str, Node]) -> dict[str, dict[str, Mark]]:
     return runs
 
 
-def to_abort(nodes: Mapping[str, Node], choice: Choice) -> list[str]:
-    """The marked nodes among those chosen. A named node may have been deleted by the run itself."""
-    chosen = choice.matching(nodes) or choice.among(nodes)
+def to_abort(nodes: Mapping[str, Node], choice: Choice, command: str | None) -> list[str]:
+    """The marked nodes among those chosen. The command itself may have deleted or relabelled some."""
+    own = marks_by_run(nodes).get(run_of(choice, command), {})
+    chosen = sorted({*own, *choice.matching(nodes)}) or choice.among(nodes)
     marked = [name for name in chosen if nodes[name].mark is not None]
     if unread := [name for name in marked if not Mark.read(nodes[name].mark)]:
         raise InputError(

@@ -11,6 +11,7 @@ from scalegate.decisions.kube.selectors import Labels
 from scalegate.decisions.kube.timestamps import epoch_seconds
 
 _MIRROR = "kubernetes.io/config.mirror"
+_CONDITIONS = "node.kubernetes.io/"
 _DEFAULT_GRACE = 30
 
 
@@ -43,11 +44,11 @@ class Node:
 
     @property
     def barriers(self) -> frozenset[str]:
-        """The keys of the taints that keep pods away."""
+        """The keys of the taints that keep pods away, other than for its condition or a cordon."""
         return frozenset(
             str(taint.get("key"))
             for taint in self.taints
-            if taint.get("effect") != STEERING["effect"] and not str(taint.get("key")).startswith("node.k")
+            if taint.get("effect") != STEERING["effect"] and not str(taint.get("key")).startswith(_CONDITIONS)
         )
 
     @classmethod

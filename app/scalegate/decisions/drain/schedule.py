@@ -32,12 +32,16 @@ class Schedule:
         self._waves: list[tuple[str, list[str]]] = []
         self._zone: str | None = None
         self._started: dict[str, Load] = {}
-        """What each node in progress took when it started. Its pods have gone since, but are not back."""
+        """What each node that is being emptied took when it started. Once it is empty, the budgets' own
+        counts say how many of its pods are still down."""
         self.blocked: dict[str, Wait] = {}
+        self.delay = 0.0
+        """The longest for which a budget makes the next zone wait on purpose."""
 
     def plan(self, pending: Iterable[str], now: float) -> None:
         arranged = Arrangement(self._state, pending, self._options, self._at_once, now)
         self._waves = arranged.waves
+        self.delay = max((each.delay for d in arranged.demands.values() for each in d.down), default=0)
         self.blocked = {each.node: Wait(each.reason, each.message) for each in arranged.blocked}
 
     def orders(
@@ -82,15 +86,15 @@ class Schedule:
         return orders
 
     def _count_in(self, active: Collection[str], survey: Survey, tally: Tally) -> None:
-        self._started = {name: load for name, load in self._started.items() if name in active}
+        before, self._started = self._started, {}
         for name in active:
-            demand = survey.demand(name)
-            if name not in self._started:  # resumed
-                self._started[name] = demand.load()
-                if node := self._state.nodes.get(name):
-                    self._zone = self._options.zone_of(node)
-            for resident, _ in demand.held:
-                tally.add(resident)
+            if self._zone is None and (node := self._state.nodes.get(name)):  # resumed
+                self._zone = self._options.zone_of(node)
+            if self._state.to_remove(name):
+                demand = survey.demand(name)
+                self._started[name] = before.get(name) or demand.load()
+                for resident, _ in demand.held:
+                    tally.add(resident)
 
 
 def _obstacle(demand: Demand, taken: Bin, tally: Tally) -> Wait | None:
