@@ -30,6 +30,9 @@ class Clients:
             return f"409 for {self.early_conflicts}, replaced before admission"
         return "drain stuck" if self.unfinished else None
 
+    def replica(self):
+        return self.rng.choice(self.replicas)
+
     def expect(self, coroutine):
         def finished(_):
             self.unfinished -= 1
@@ -63,7 +66,7 @@ class Clients:
         """Under `failurePolicy: Ignore`, an eviction goes on without a pin when none comes."""
         if not self.design.require_pin:
             return Eviction(name)
-        uid = None if self.world.goes_wrong() else self.rng.choice(self.replicas).pin(Eviction(name))
+        uid = None if self.world.goes_wrong() else self.replica().pin(Eviction(name))
         await self.clock.sleep(self.world.delay(5))
         return Eviction(name, uid=uid, pinned_by_us=uid is not None)
 
@@ -83,7 +86,7 @@ class Clients:
     async def _admitted(self, eviction, began):
         def arrange(resume):
             resume = once(resume)
-            self.rng.choice(self.replicas).admit(eviction, seconds - 1.5, resume)
+            self.replica().admit(eviction, seconds - 1.5, resume)
             self.clock.after(seconds, resume, None)
 
         seconds = min(self.webhook_seconds, began + REQUEST_SECONDS - self.clock.now)

@@ -95,11 +95,15 @@ class Replica:
     def notify(self):
         if self._stream and self.world.goes_wrong(0.2):
             self.go_blind(self.world.delay(20))
-        elif self._stream and not isinstance(self._stream, _Listing):
+        elif self.is_following:
             self._free = max(self._free, self.clock.now + self.world.delay(40))
             self.clock.after(self._free - self.clock.now, self._deliver, self._stream)
 
-    def go_blind(self, seconds=20):
+    @property
+    def is_following(self):
+        return self._stream is not None and not isinstance(self._stream, _Listing)
+
+    def go_blind(self, seconds):
         """Its pod watch ends, and a list follows."""
         if self._stream:
             self._stream = stream = _Listing()

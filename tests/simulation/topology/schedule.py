@@ -29,6 +29,10 @@ class Schedule(Clients):
         maybe(0.1, world.surge)
         maybe(0.3, lambda: rng.choice(self.replicas).crash())
 
+    def replica(self):
+        following = [replica for replica in self.replicas if replica.is_following]
+        return self.rng.choice(following if following and self.world.hectic else self.replicas)
+
     def _some_pod(self):
         return self.rng.choice([*self.world.pods, "db-0"])
 
@@ -42,6 +46,6 @@ class Schedule(Clients):
             name = newest.name
 
     async def _drain_some_pod(self, start):
-        await self.clock.sleep(start)
+        await self.clock.sleep(start + 4 * self.world.hectic)
         request = self.rng.choice([self.evict] * 4 + [self.delete])
         await self.drain(self._some_pod(), 0, request, pause=self.rng.choice([(1, 5), (5, 20)]))

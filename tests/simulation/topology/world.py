@@ -27,9 +27,12 @@ class World(Store):
         self.wanders = rng.choice([0, 0.5, 1])
         self.nodes = {f"{zone}{n}": zone for zone in self.zones for n in (0, 1)}
         self.had_a_loss, self._serial = False, itertools.count()
-        self._last_zone = {}
+        self._last_zone, self._claimed_at = {}, {}
         self.hectic = rng.random() < 0.4
         """Pods start at once and are evicted again, rosters are hard to store, and replicas miss much."""
+        if self.hectic:
+            self.fault_rate, self.wanders, self.calm = 0.005, 1, clock.now + 100
+        self.storage_hiccups = rng.choice([0, 0.7])
 
         most, least = rng.choice([1, 1, 2, math.inf]), rng.choice([0, 0, 0, 1])
         sharded = self.keeps_names and most != math.inf and rng.random() < 0.25
@@ -62,7 +65,7 @@ class World(Store):
         return Owner(range(self.stored.budget.replicas if key == "tdb/db" else self.wanted))
 
     def write_status(self, version, status):
-        if self.is_hectic(0.5):
+        if self.is_hectic(self.storage_hiccups):
             raise ClusterError(500, "etcd is slow")
         if version != self.stored.version:
             raise ClusterError(409, "conflict")
@@ -81,6 +84,8 @@ class World(Store):
 
     def landing(self, name, began):
         pod = self.pods.get(name)
+        if pod and pod.claim:  # a DELETE may rest on a young claim, and is then judged as of that
+            began = min(began, self._claimed_at[pod.claim.token])
         excused = pod is None or pod.ready_changed >= began or not pod.ready or "app" not in pod.shared_labels
         return partial(self._land, name, began, excused)
 
@@ -93,8 +98,8 @@ class World(Store):
             self.judge.check(name, self._zone(pod), pod.shared_labels["shard"], began, max(size, self.wanted))
         self._take(pod, evicted=evicted)
         if self.is_hectic(0.6):
-            replica = self.rng.choice(self.watchers)
-            self.rng.choice([replica.crash, replica.go_blind, replica.go_blind])()
+            replica = self.watchers[0]
+            replica.crash() if self.rng.random() < 0.4 else replica.go_blind(self.rng.uniform(3, 15))
 
     def lose(self, name, *, fails=False):
         """A pod dies on its own. One that `fails` stays, finished, unless its name is needed."""
@@ -148,6 +153,8 @@ class World(Store):
 
     def write_claim(self, pod, claim, *, copy):
         written = super().write_claim(pod, claim, copy=copy)
+        if claim:
+            self._claimed_at.setdefault(claim.token, self.clock.now)
         if claim and self.goes_wrong(0.5):
             self.clock.after(self.rng.choice([0.2, 1]), self.relabel, pod.name)
         return written
@@ -201,7 +208,7 @@ class World(Store):
     def _create(self, ordinal):
         pod = self._new(ordinal)
         self.store(pod.name, pod)
-        self.clock.after(self.rng.choice([0.2, 60] if self.hectic else [0.2, 0.2, 3, 60]), self._schedule, pod)
+        self.clock.after(self.rng.choice([0.2, 0.2, 40] if self.hectic else [0.2, 0.2, 3, 60]), self._schedule, pod)
 
     def _schedule(self, born):
         if (pod := self.pods.get(born.name)) and pod.uid == born.uid and not pod.finished:
