@@ -1,7 +1,7 @@
 """The offline source: what `kubectl get -o yaml` printed. Writes stay in memory."""
 
 import asyncio
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import suppress
 from typing import Any, Self
@@ -21,6 +21,8 @@ class Snapshot:
 
     def __init__(self, objects: Iterable[Json] = ()) -> None:
         self._objects: dict[tuple[str, str, str, str], Json] = {}
+        self._shelves: defaultdict[tuple[str, str], dict[str, dict[str, Json]]] = defaultdict(dict)
+        """The same objects by group and kind, and then by namespace, so that a list reads only its own."""
         self._history: deque[tuple[int, str, Json]] = deque(maxlen=1000)
         self._version = 1
         self._written = asyncio.Event()
@@ -34,12 +36,14 @@ class Snapshot:
         defaults |= {} if obj["kind"] in _CLUSTER_WIDE else {"namespace": "default"}
         metadata = defaults | {k: v for k, v in obj["metadata"].items() if v is not None}
         obj = obj | {"metadata": metadata | {"resourceVersion": str(self._version)}}
-        self._objects[_identity(obj)] = obj
+        group, kind, namespace, name = identity = _identity(obj)
+        self._objects[identity] = self._shelves[group, kind].setdefault(namespace, {})[name] = obj
         self._announce("MODIFIED", obj)
         return obj
 
     def remove(self, resource: Resource, namespace: str | None, name: str) -> None:
         obj = self._objects.pop((resource.group, resource.kind, namespace or "", name))
+        del self._shelves[resource.group, resource.kind][namespace or ""][name]
         self._version += 1
         self._announce("DELETED", _merge(obj, {"metadata": {"resourceVersion": str(self._version)}}, False))
 
@@ -67,7 +71,9 @@ class Snapshot:
     async def pages(
         self, resource: Resource, namespace: str | None, name: str | None, selector: Selector = EVERYTHING
     ) -> AsyncGenerator[Json, None]:
-        items = [obj for obj in self._objects.values() if _wanted(obj, resource, namespace, name)]
+        shelf = self._shelves[resource.group, resource.kind]
+        homes = [shelf.get(namespace, {})] if namespace else shelf.values()
+        items = [obj for home in homes for own, obj in home.items() if own == (name or own)]
         items = [obj for obj in items if _selected(obj, selector)]
         yield {"items": items, "metadata": {"resourceVersion": str(self._version)}}
 

@@ -1,15 +1,22 @@
 """Snapshot files. Nothing has validated them, so the fields that decisions read are checked here."""
 
+import gc
 from collections.abc import Iterable
 from functools import cache
+
+import orjson
 
 from scalegate.decisions.admission.schema.structure import Schema
 from scalegate.decisions.admission.schema.walk import conform
 from scalegate.decisions.errors import InputError
-from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.paths import Steps, field_path
 from scalegate.manifests.documents import contents, decode, label, parse
+from scalegate.manifests.quick_checks import Check, quick_check
 from scalegate.manifests.trees import trees
+
+LARGE = 2**20
+"""Bytes, beyond which a JSON snapshot is read for speed."""
 
 
 def _fields(*required: str, **properties: Json) -> Json:
@@ -83,7 +90,7 @@ class Misshapen(InputError):
 
 
 @cache
-def _shape(kind: str) -> Schema:
+def _shape(kind: str) -> tuple[Check, Schema]:
     parts = {
         "apiVersion": _TEXT,
         "kind": _TEXT,
@@ -91,14 +98,18 @@ def _shape(kind: str) -> Schema:
         "spec": _fields(),
         "status": _fields(),
     }
+    shape = _fields("apiVersion", "kind", "metadata", **parts | _KINDS.get(kind, {}))
     # Wrapped, because the schema stage trusts the metadata of the outermost object.
-    return Schema(_fields(object=_fields("apiVersion", "kind", "metadata", **parts | _KINDS.get(kind, {}))))
+    return quick_check(shape), Schema(_fields(object=shape))
 
 
 def checked(obj: Json) -> Json:
-    """The object without nulls in the fields that we read. Raises InputError."""
+    """The object without nulls in the fields that we read, but for times. Raises InputError."""
     kind = str(obj.get("kind"))
-    wrapped, faults = conform(_shape(kind if kind in _KINDS else ""), {"object": obj}, strict=False)
+    fits, schema = _shape(kind if kind in _KINDS else "")
+    if fits(obj):
+        return obj
+    wrapped, faults = conform(schema, {"object": obj}, strict=False)
     if faults:
         raise Misshapen(faults[0].steps[1:], faults[0].message)
     return dict(wrapped["object"])
@@ -106,6 +117,8 @@ def checked(obj: Json) -> Json:
 
 def read_snapshot(path: str) -> list[Json]:
     data, objects = contents(path), []
+    if len(data) > LARGE and (items := _large_list(data, label(path))) is not None:
+        return items
     for document in parse(data, label(path)):
         try:
             objects.append(checked(document.obj))
@@ -115,6 +128,30 @@ def read_snapshot(path: str) -> list[Json]:
     if not objects and not any(tree.value for tree in trees(decode(data, path))):
         raise InputError(f"the snapshot {path} is empty; fill it with `kubectl get -o yaml`")
     return objects
+
+
+def _large_list(data: bytes, file: str) -> list[Json] | None:
+    """The items of one JSON List, read without line numbers or a check for repeated keys. None for any other
+    file."""
+    gc.disable()  # it would walk the growing heap again and again, for most of the time that this takes
+    try:
+        try:
+            listing = orjson.loads(data if data.startswith((b'{"', b"{\n ")) else decode(data, file))
+        except orjson.JSONDecodeError:
+            return None
+        items = dig(listing, "items") if dig(listing, "kind") == "List" else None
+        if not isinstance(items, list) or not all(
+            type(each) is dict and "items" not in each for each in items
+        ):
+            return None
+        for index, item in enumerate(items):
+            try:
+                items[index] = checked(item)
+            except Misshapen as error:
+                raise InputError(f"{file}: items[{index}].{error}") from None
+        return items
+    finally:
+        gc.enable()
 
 
 def namespace_of(pod: str, objects: Iterable[Json]) -> str:

@@ -15,7 +15,8 @@ from scalegate.decisions.drain.pool import Options
 from scalegate.decisions.drain.records import Resident
 from scalegate.decisions.drain.state import State
 from scalegate.decisions.eviction.arithmetic import BudgetCheck
-from scalegate.decisions.eviction.decide import _guarding, decide
+from scalegate.decisions.eviction.decide import decide
+from scalegate.decisions.eviction.decide import guarding as guarding_of
 from scalegate.decisions.eviction.group import Group
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.membership import Seat
@@ -134,7 +135,7 @@ def guarding(ledger: Ledger, pod: Pod) -> list[Group]:
     """The zone budgets that have a say in a pod's eviction."""
     if not ledger.groups:
         return []
-    return _guarding(ledger, Eviction(pod.name), pod)
+    return guarding_of(ledger, Eviction(pod.name), pod)
 
 
 def refused_by_kubectl(resident: Resident, options: Options) -> tuple[str, str] | None:

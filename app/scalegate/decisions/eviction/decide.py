@@ -33,7 +33,7 @@ def decide(
         return Verdict(True, "no-such-pod", "there is no such pod")
     if (refusal := pin_refusal(ledger, eviction, pod)) is not None:
         return refusal
-    if not (groups := _guarding(ledger, eviction, pod)):
+    if not (groups := guarding(ledger, eviction, pod)):
         return Verdict(True, "unguarded", "no budget selects it")
     if (harmless := _harmless(groups, eviction, pod)) is not None:
         return harmless
@@ -59,11 +59,11 @@ def decide(
 
 
 def next_claim(ledger: Ledger, eviction: Eviction, pod: Pod, token: str, now: float) -> Claim:
-    groups = [group for group in _guarding(ledger, eviction, pod) if not group.budget.observe]
+    groups = [group for group in guarding(ledger, eviction, pod) if not group.budget.observe]
     return Claim(token, now, min((run_began(group, pod, now) for group in groups), default=now))
 
 
-def _guarding(ledger: Ledger, eviction: Eviction, pod: Pod) -> list[Group]:
+def guarding(ledger: Ledger, eviction: Eviction, pod: Pod) -> list[Group]:
     # A budget that cannot work may have been meant for pods that it would not count.
     return [
         group
