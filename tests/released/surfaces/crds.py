@@ -26,6 +26,6 @@ def _fields(schema):
     if "properties" in schema:
         required = schema.get("required", ())
         return {name + "!" * (name in required): _fields(each) for name, each in schema["properties"].items()}
-    if "items" in schema:
-        return {"[]": _fields(schema["items"])}
+    if isinstance(members := schema.get("items") or schema.get("additionalProperties"), dict):
+        return {"each": _fields(members)}
     return schema.get("enum") or schema.get("type", "any")

@@ -43,7 +43,9 @@ def using(release, tree, scratch):
 
 def _observe(case):
     command, flags, values = scalegate.get_command(None, case["command"]), case["flags"], case["values"]
-    [option] = [each for each in command.params if flags[0] in each.opts]
+    option = next((each for each in command.params if flags[0] in each.opts), None)
+    if option is None:
+        return "gone"
 
     def parsed(*words, **variables):
         with mock.patch.dict(os.environ, variables):

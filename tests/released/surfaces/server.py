@@ -38,7 +38,10 @@ def _call(server, url, case):
         )
     logged = len(server.decisions())
     response = server.http.post(url + case["post"], json=case["body"])
-    [line] = wait_for(lambda: server.decisions()[logged:], 10)
+    try:
+        [line] = wait_for(lambda: server.decisions()[logged:], 10)
+    except TimeoutError:
+        line = None
     return {"status": response.status_code} | without_prose({"reply": response.json(), "log": line})
 
 
