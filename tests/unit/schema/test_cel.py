@@ -105,6 +105,22 @@ def test_a_rule_sees_as_much_of_an_object_as_it_asks_for():
         assert said(ruled(schema, rule), {"a": [1], "b": [2]}) == []
 
 
+@pytest.mark.parametrize(
+    ("rule", "passes", "fails"),
+    [
+        ("self.a == 1 && has(self.b)", {"a": 1, "b": []}, [{"a": 2, "b": []}, {"a": 1}, {"b": []}]),
+        ("self.b == [1]", {"b": [1]}, [{"b": [2]}]),
+        ("[self].all(it, it.a == 1)", {"a": 1}, [{"a": 2}]),
+        ("self.?a.orValue(0) == 0", {}, [{"a": 1}]),
+        ("self.x__dash__y != 1", {"x-y": "1"}, [{"x-y": 1}]),
+    ],
+)
+def test_a_value_that_passed_vouches_for_no_other(rule, passes, fails):
+    schema = ruled(fields(a=INTEGER, b=NUMBERS, **{"x-y": {"x-kubernetes-int-or-string": True}}), rule)
+    findings = judge({"type": "array", "items": schema}, widget([passes, *fails, *fails, passes]))
+    assert [finding.steps[1] for finding in findings] == list(range(1, 2 * len(fails) + 1))
+
+
 def test_reordering_a_set_is_no_change():
     schema = ruled(fields(set=NUMBERS | {"x-kubernetes-list-type": "set"}, list=NUMBERS), "self == oldSelf")
     assert said(schema, {"set": [1, 2]}, old={"set": [2, 1]}) == []

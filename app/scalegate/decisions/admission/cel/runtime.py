@@ -21,22 +21,7 @@ class RuleError(Exception):
     """The expression failed as it would in the API server, say on a missing key or a division by zero."""
 
 
-_remembered: dict[tuple[str, str], Any] = {}
-
-
 def evaluate(expression: str, variables: Json) -> Any:
-    """Most rules read a flag or two, so the same few inputs recur, and their results are remembered."""
-    key = expression, repr(variables)
-    if len(key[1]) > 200:
-        return _run(expression, variables)
-    if (result := _remembered.get(key)) is None:
-        if len(_remembered) >= 1024:
-            _remembered.clear()
-        result = _remembered[key] = _run(expression, variables)
-    return result
-
-
-def _run(expression: str, variables: Json) -> Any:
     program = _compile(expression)
     if isinstance(program, str):
         raise CannotRun(program)

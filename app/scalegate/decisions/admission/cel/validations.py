@@ -11,6 +11,7 @@ from scalegate.decisions.admission.cel.runtime import RuleError, evaluate
 from scalegate.decisions.admission.cel.values import (
     CannotRun,
     aligned,
+    scalar_inputs,
     spellings,
     unread_fields,
     view,
@@ -26,6 +27,7 @@ from scalegate.decisions.text import printable, quoted, shorten
 
 _LITERAL = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|//.*""")
 _PATH_STEP = re.compile(r"\.([^.\[]+)|\['((?:\\.|[^'\\])*)'\]")
+_NONES = repeat(None)
 _MISSHAPEN = {"schema/type", "schema/required", "schema/enum", "schema/format", "schema/length"}
 
 
@@ -38,22 +40,7 @@ def violations(schema: Schema, obj: Json, old: Json | None, faults: list[Finding
         for length in range(len(fault.steps) + 1)
     }
     findings: list[Finding] = []
-
-    def visit(node: _Node, value: Any, old: Any, steps: Steps) -> None:
-        if node.rules and steps in misshapen:
-            findings.append(Finding("cel/not-run", "warning", steps, "fix the schema's findings here first"))
-        elif node.rules:
-            findings.extend(node.apply(value, old, steps))
-        if node.member:
-            for step, item, former in node.members(value, old):
-                if item is not None:
-                    visit(node.member, item, former, (*steps, step))
-        elif type(value) is dict:
-            for name, child in node.fields.items():
-                if (item := value.get(name)) is not None:
-                    visit(child, item, old.get(name) if type(old) is dict else None, (*steps, name))
-
-    visit(_compiled(schema), obj, old, ())
+    _compiled(schema).visit(obj, old, (), misshapen, findings)
     return findings
 
 
@@ -67,14 +54,52 @@ class _Node:
         member = schema.values or schema.items
         self.member = _Node(member) if member and member.has_rules else None
         self.unread = unread_fields(schema, " ".join(rule.code for rule in self.rules))
+        self.inputs = scalar_inputs(schema, " ".join(rule.code for rule in self.rules))
+        self.passed: set[object] = set()
+        """Most rules read a flag or two, so the same few inputs recur. These have passed before."""
+
+    def visit(
+        self, value: Any, old: Any, steps: Steps, misshapen: set[Steps], findings: list[Finding]
+    ) -> None:
+        if self.rules and misshapen and steps in misshapen:
+            findings.append(Finding("cel/not-run", "warning", steps, "fix the schema's findings here first"))
+        elif self.rules and (key := self.key(value)) not in self.passed:
+            findings += (found := list(self.apply(value, old, steps)))
+            if key is not None and not found and len(repr(key)) < 200:
+                if len(self.passed) >= 256:
+                    self.passed.clear()
+                self.passed.add(key)
+        if member := self.member:
+            for step, item, former in self.members(value, old):
+                if item is not None:
+                    member.visit(item, former, (*steps, step), misshapen, findings)
+        elif self.fields and type(value) is dict:
+            for name, child in self.fields.items():
+                if (item := value.get(name)) is not None:
+                    former = old.get(name) if type(old) is dict else None
+                    child.visit(item, former, (*steps, name), misshapen, findings)
+
+    def key(self, value: Any) -> object:
+        """All that the rules can see of the value, or None if that is more than a few scalars."""
+        if self.inputs is None:
+            return None
+        if type(value) is not dict:
+            return value if type(value) in (str, int, bool) else None
+        key = []
+        for name, is_read in self.inputs:
+            item = value.get(name)
+            if is_read and type(item) in (dict, list, float):  # which the schema stage has refused
+                return None
+            key.append(item if is_read else item is None)
+        return tuple(key)
 
     def members(self, value: Any, old: Any) -> Iterator[tuple[str | int, Any, Any]]:
         """Each entry of a map or item of a list, between its step and its former self."""
-        if isinstance(value, dict):
+        if type(value) is dict:
             before = old if isinstance(old, dict) else {}
             return ((Key(key), item, before.get(key)) for key, item in value.items())
-        items = value if isinstance(value, list) else []
-        formers: Iterator[Any] = repeat(None)
+        items = value if type(value) is list else []
+        formers: Iterator[Any] = _NONES
         if self.schema.list_keys and isinstance(old, list):  # only in a map list has an item a former self
             before_by_key = {item_key(self.schema, item): item for item in old}
             formers = (before_by_key.get(item_key(self.schema, item)) for item in items)

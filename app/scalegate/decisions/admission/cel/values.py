@@ -16,6 +16,7 @@ _RESERVED = re.compile(
 )
 _ESCAPES = {"__": "__underscores__", ".": "__dot__", "-": "__dash__", "/": "__slash__"}
 _CONSTRUCTORS = {"date": "timestamp", "datetime": "timestamp", "duration": "duration"}
+_SCALARS = ("string", "integer", "boolean", "int-or-string")
 _ENVELOPE = ("apiVersion", "kind", "metadata")
 
 
@@ -36,12 +37,32 @@ def unread_fields(schema: Schema, code: str) -> frozenset[str]:
 
     The runtime copies all that it is given, on every call, so a view leaves these empty.
     """
-    uses = re.findall(
-        r"\b(?:self|oldSelf)\b(?:\.\??(\w+)\b(?!\s*\())?", re.sub(r"\bhas\(\w+\.\w+\)", "", code)
-    )
+    uses = _uses(code)
     if "" in uses:
         return frozenset()
     return frozenset(name for name in schema.properties if set(uses).isdisjoint(spellings(name)))
+
+
+def _uses(code: str) -> list[str]:
+    """The field that each mention of `self` reads, or "" where it takes the whole."""
+    return re.findall(
+        r"\b(?:self|oldSelf)\b(?:\.\??(\w+)\b(?!\s*\())?", re.sub(r"\bhas\(\w+\.\w+\)", "", code)
+    )
+
+
+def scalar_inputs(schema: Schema, code: str) -> list[tuple[str, bool]] | None:
+    """If the code sees only scalars and whether fields are set: each such field, and whether it is read."""
+    if re.search(r"\boldSelf\b", code) or schema.embedded or schema.values:
+        return None
+    if schema.type != "object":
+        return [] if schema.type in _SCALARS else None
+    words, unread = set(re.findall(r"\w+", code)), unread_fields(schema, code)
+    if "" in _uses(code):
+        return None
+    named = {name: child for name, child in schema.properties.items() if words.intersection(spellings(name))}
+    if any(name not in unread and child.type not in _SCALARS for name, child in named.items()):
+        return None
+    return [(name, name not in unread) for name in named]
 
 
 def view(schema: Schema, value: Any, unread: frozenset[str] = frozenset()) -> Any:

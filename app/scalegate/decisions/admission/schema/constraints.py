@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -55,6 +55,28 @@ def constraints(node: Json) -> Iterator[Constraint]:
             (str,),
             lambda text: None if known.holds(text) else f"{quoted(text)} is not {known.wanted}",
         )
+
+
+def shortcuts(
+    node: Json, complaints: Mapping[type, Sequence[Constraint]]
+) -> dict[type, Callable[[Any], object]]:
+    """For the commonest constraints, a quick test that is true only of values that meet all of them.
+
+    A value that fails it takes the long way, which has the last word.
+    """
+    tests: dict[type, Callable[[Any], object]] = {}
+    for_text = [each.rule for each in complaints[str]]
+    if for_text == ["schema/enum"]:
+        tests[str] = {choice for choice in node["enum"] if isinstance(choice, str)}.__contains__
+    elif for_text == ["schema/length"] and node.get("minLength") == 1 and "maxLength" not in node:
+        tests[str] = len
+    elif len(for_text) == 1:
+        complaint = complaints[str][0].complaint
+        tests[str] = lambda text: not complaint(text)
+    if node.keys().isdisjoint(("enum", "multipleOf", "exclusiveMinimum", "exclusiveMaximum")):
+        low, high = max(node.get("minimum", 0), 0), min(node.get("maximum", math.inf), 2**31 - 1)
+        tests[int] = range(math.ceil(low), math.floor(high) + 1).__contains__
+    return tests
 
 
 def identity(value: object) -> object:

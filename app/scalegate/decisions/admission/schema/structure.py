@@ -1,10 +1,11 @@
 """A structural schema, compiled once so that each object costs one quick walk."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from scalegate.decisions.admission.schema.constraints import Constraint, constraints
+from scalegate.decisions.admission.schema.constraints import Constraint, constraints, shortcuts
 from scalegate.decisions.kube.objects import Json
 
 _TYPES: dict[str, tuple[type, ...]] = {
@@ -79,10 +80,16 @@ class Schema:
                 self.constraints[kind].append(constraint)
         self.passes: tuple[type, ...] = ()
         """The types of value that need no further look. Most leaves end here, without a call."""
+        self.shortcuts: dict[type, Callable[[Any], object]] = {}
+        """Nor does a value that passes the test for its type. Numbers must also fit a Scale."""
         if not self.branches:
+            self.shortcuts = {
+                kind: test for kind, test in shortcuts(node, self.constraints).items() if kind in self.types
+            }
             self.passes = tuple(
                 kind for kind in (str, bool) if kind in self.types and not self.constraints[kind]
             )
+        self.is_plain_map = dict in self.types and not (self.branches or self.constraints[dict])
         self.has_rules: bool = bool(self.rules) or any(child.has_rules for child in self.children())
 
     @cached_property

@@ -63,7 +63,7 @@ class _Walk:
         elif kind is dict:
             value = self.mapping(schema, value, steps)
         elif kind is list and schema.items:
-            value = [self.value(schema.items, item, (*steps, index)) for index, item in enumerate(value)]
+            value = self.items(schema.items, value, steps)
             if schema.list_type in ("set", "map"):
                 self.unique(schema, value, steps)
         for rule, _, complaint in schema.constraints[kind]:
@@ -87,15 +87,17 @@ class _Walk:
         kept: Json = {}
         if self.strict and None in given.values():
             given = self.without_nulls(schema, given, steps)
+        properties, embedded = schema.properties, schema.embedded
         for name, value in (schema.defaults | given if schema.defaults else given).items():
-            if schema.embedded and name in _ENVELOPE:
+            if embedded and name in _ENVELOPE:
                 kept[name] = value
-            elif child := schema.properties.get(name) or schema.values:
-                if type(value) in child.passes:
+            elif child := properties.get(name) or schema.values:
+                kind = type(value)
+                if kind in child.passes or (kind in child.shortcuts and child.shortcuts[kind](value)):
                     kept[name] = value
                 elif value is not None or child.nullable or child.default is not None:
-                    step = Key(name) if child is schema.values else name
-                    kept[name] = self.value(child, value, (*steps, step))
+                    walk = self.mapping if kind is dict and child.is_plain_map else self.value
+                    kept[name] = walk(child, value, (*steps, Key(name) if child is schema.values else name))
             elif schema.keeps_unknown:
                 kept[name] = value
             elif self.strict:
@@ -105,6 +107,16 @@ class _Walk:
                 self.fault("schema/required", (*steps, name), f"{quoted(name)} is required; give it a value")
         if schema.embedded and self.strict:
             self.envelope(schema, kept, steps)
+        return kept
+
+    def items(self, schema: Schema, given: list[Any], steps: Steps) -> list[Any]:
+        kept = given.copy()
+        for index, item in enumerate(given):
+            kind = type(item)
+            if kind is dict and schema.is_plain_map:
+                kept[index] = self.mapping(schema, item, (*steps, index))
+            elif not (kind in schema.passes or (kind in schema.shortcuts and schema.shortcuts[kind](item))):
+                kept[index] = self.value(schema, item, (*steps, index))
         return kept
 
     def without_nulls(self, schema: Schema, given: Json, steps: Steps) -> Json:
