@@ -15,6 +15,7 @@ from scalegate.manifests.trees import Malformed, trees
 
 FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 FLUX = "kustomize.toolkit.fluxcd.io/"
+_NOT_MODELLED = ("replacements", "vars", "transformers", "namePrefix", "nameSuffix", "openapi")
 _PATCH_FIELDS = ("patchesStrategicMerge", "patches", "patchesJson6902")
 
 
@@ -27,6 +28,7 @@ class Kustomization:
         self.components = self.located(_items(fields, "components"))
         self.entries = list(self.patch_entries())
         self.patch_files = self.located(source for source, _ in self.entries)
+        self.only_patches = not any(fields.get(name) for name in _NOT_MODELLED)
 
     def located(self, names: Iterable[object]) -> list[str]:
         fit = (name for name in names if isinstance(name, str) and name.isprintable())

@@ -14,10 +14,25 @@ class Patch(NamedTuple):
     target: Any
 
     def aims_at(self, obj: Json) -> bool:
-        """By kind and name. A selector is taken to match, as labels may be added on the way."""
+        """A selector or namespace is taken to match, as labels and namespaces may be added on the way."""
         if not self.target:
             return dig(self.body, "kind") == obj["kind"] and _name(self.body) == _name(obj)
-        return _fits(dig(self.target, "kind"), obj["kind"]) and _fits(dig(self.target, "name"), _name(obj))
+        group, _, version = obj["apiVersion"].partition("/")
+        own = {"kind": obj["kind"], "name": _name(obj), "group": group, "version": version}
+        return all(_fits(dig(self.target, field), value) for field, value in own.items())
+
+    def surely_aims_at(self, obj: Json) -> bool:
+        """Given that it `aims_at` the object: whether nothing in it was guessed at or left out."""
+        if isinstance(self.body, list) and any(dig(step, "op") in ("move", "copy") for step in self.body):
+            return False
+        if self.target:
+            return isinstance(self.target, dict) and self.target.keys() <= {
+                "group",
+                "version",
+                "kind",
+                "name",
+            }
+        return dig(self.body, "metadata", "namespace") in (None, dig(obj, "metadata", "namespace"))
 
     def applied_to(self, obj: Json) -> Json | None:
         """None if it deletes the object. An operation that does not fit is left out."""

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.manifests.folders import STDIN, Listing
@@ -18,6 +19,14 @@ from scalegate.manifests.patches import Patch, merged
 
 MAX_STEPS = 2_000
 """How many kustomizations an object is followed through, over all of its ways up."""
+
+
+class Build(NamedTuple):
+    place: str
+    """The folder of the last kustomization that the object has been through."""
+    obj: Json
+    certain: bool
+    """Nothing on the way does more than is modelled here, so Kustomize would make the same."""
 
 
 class Repository:
@@ -38,45 +47,57 @@ class Repository:
             return False
         return (real := self.real(path)) in self.patch_files and real not in self.users
 
+    def is_included(self, path: str) -> bool:
+        return bool(self.users) and path != STDIN and self.real(path) in self.users
+
     def search(self) -> None:
         """Take in the kustomizations of the whole work tree."""
         if not self.searched:
             self.searched = True
             self.visit_folders_above(self.everything)
 
-    def builds(self, obj: Json, path: str) -> list[tuple[str, Json]] | None:
-        """The object as each outermost kustomization leaves it, by folder. None if no patch changes it."""
-        pending, seen = [(self.real(path), obj)], set()
-        results: dict[str, tuple[str, Json]] = {}
+    def builds(self, obj: Json, path: str) -> list[Build]:
+        """The object as each outermost kustomization leaves it. Empty if no patch changes it."""
+        pending, seen = [Build(self.real(path), obj, True)], set()
+        results: dict[tuple[str, bool], Build] = {}
         while pending:
-            place, current = pending.pop()
-            if (state := (place, repr(current))) in seen:
-                continue
-            seen.add(state)
+            build = pending.pop()
+            if build.place in self.users and (state := repr(build)) not in seen:
+                seen.add(state)
+                pending += filter(None, (self.step(build, user) for user in self.users[build.place]))
+            elif build.place not in self.users:
+                build = self.completed_by_flux(build) if self.searched else build
+                results.setdefault((repr(build.obj), build.certain), build)
             if len(seen) > MAX_STEPS:
-                return None
-            if place not in self.users:
-                current = self.completed_by_flux(current)
-                results.setdefault(repr(current), (place, current))
-            onward = (
-                (user, _patched(current, self.patches_of(user, set()))) for user in self.users.get(place, ())
-            )
-            pending += ((user, patched) for user, patched in onward if patched)
-        built = sorted(results.values(), key=lambda result: result[0])
-        return built if any(each != obj for _, each in built) else None
+                return []
+        built = sorted(results.values(), key=lambda build: build.place)
+        return built if any(build.obj != obj for build in built) else []
 
-    def patches_of(self, folder: str, seen: set[str]) -> Iterator[Patch]:
-        """A component's patches act on the resources of whoever uses it, before that one's own."""
-        if folder not in seen and (kustomization := self.kustomizations.get(folder)):
+    def step(self, build: Build, folder: str) -> Build | None:
+        """None if the folder's kustomization deletes the object."""
+        layers = list(self.layers(folder, set()))
+        patches = [patch for layer in layers if layer for patch in layer.patches if patch.aims_at(build.obj)]
+        certain = all(layer and layer.only_patches for layer in layers) and all(
+            patch.surely_aims_at(build.obj) for patch in patches
+        )
+        obj = _patched(build.obj, patches)
+        return Build(folder, obj, build.certain and certain) if obj else None
+
+    def layers(self, folder: str, seen: set[str]) -> Iterator[Kustomization | None]:
+        """A kustomization, after its components, which act on its resources. None is one that is not here."""
+        if folder not in seen:
             seen.add(folder)
-            for component in kustomization.components:
-                yield from self.patches_of(component, seen)
-            yield from kustomization.patches
+            kustomization = self.kustomizations.get(folder)
+            for component in kustomization.components if kustomization else ():
+                yield from self.layers(component, seen)
+            yield kustomization
 
-    def completed_by_flux(self, obj: Json) -> Json:
+    def completed_by_flux(self, build: Build) -> Build:
         """Where Flux applies a patch is known only in the cluster, so it may add fields and change none."""
-        patched = _patched(obj, self.flux_patches)
-        return dict(merged(patched, obj)) if patched and patched is not obj else obj
+        patches = [patch for patch in self.flux_patches if patch.aims_at(build.obj)]
+        if patches and (patched := _patched(build.obj, patches)):
+            return Build(build.place, merged(patched, build.obj), False)
+        return build
 
     @cached_property
     def everything(self) -> list[str]:
@@ -120,8 +141,7 @@ def _folders_above(files: Iterable[str]) -> set[Path]:
 
 def _patched(obj: Json, patches: Iterable[Patch]) -> Json | None:
     for patch in patches:
-        if patch.aims_at(obj):
-            if not (changed := patch.applied_to(obj)):
-                return None
-            obj = changed
+        if not (changed := patch.applied_to(obj)):
+            return None
+        obj = changed
     return obj

@@ -60,7 +60,7 @@ def test_what_was_not_checked_is_said():
         "skipped as Helm templates, which must be rendered first (1): chart/db/templates/svc.yaml",
         "skipped as unreadable, and naming no known kind (2): foreign/cloud-init.yaml, foreign/tsconfig.json",
         "skipped as empty (1): foreign/empty.json",
-        "checked only field by field, as Kustomize patches (1): kust/overlays/prod/bigger.yaml",
+        "checked field by field, as Kustomize patches (1): kust/overlays/prod/bigger.yaml",
         'not checked: Fleets that are not in the files: "arena"',
         "3 objects and 1 patch checked, 6 of other kinds skipped (no kind): 0 errors, 0 warnings",
     ]
@@ -108,7 +108,7 @@ def test_a_patch_that_is_also_a_resource_must_be_whole():
 )
 def test_a_patch_is_checked_field_by_field(written, rules):
     write("kust/overlays/prod/bigger.yaml", PATCH.replace("maxReplicas: 500", written).replace("arena", "_"))
-    assert [rule for _, rule, _ in found("kust")] == rules
+    assert [rule for _, rule, _ in found("kust/overlays")] == rules
 
 
 @pytest.mark.parametrize(("name", "head"), [("a/kustomization.yaml", ""), ("a/flux.yaml", FLUX)])
@@ -145,6 +145,29 @@ def test_an_overlay_that_finishes_a_base_badly_is_named():
     write("kust/overlays/prod/bigger.yaml", PATCH.replace("500", "8"))
     [finding] = report("kust")["findings"]
     assert finding["message"] == "8 is below bufferSize 9; use 9 or more (once kust/overlays/prod is built)"
+
+
+def test_a_valid_base_and_a_valid_patch_may_add_up_to_an_error():
+    write("kust/overlays/prod/bigger.yaml", PATCH.replace("500", "8"))
+    assert found("kust") == [("error", "policy/bounds-below-buffer", "spec.policy.buffer.maxReplicas")]
+    write("outer/p.yaml", PATCH)
+    write("outer/kustomization.yaml", "resources: [../kust/overlays/prod]\npatches: [{path: p.yaml}]")
+    assert found("kust") == []
+
+
+@pytest.mark.parametrize(
+    "doubt",
+    [
+        "patches: [{path: bigger.yaml, target: {labelSelector: a=b}}]",
+        "patches: [{path: bigger.yaml, target: {group: example.com}}]",
+        "patches: [{path: bigger.yaml}]\nreplacements: [{path: sizes.yaml}]",
+        "patches: [{path: bigger.yaml}]\ncomponents: ['https://example.com/sizes']",
+    ],
+)
+def test_no_error_rests_on_a_guess_about_kustomize(doubt):
+    write("kust/overlays/prod/bigger.yaml", PATCH.replace("500", "4"))
+    write("kust/overlays/prod/kustomization.yaml", f"resources: [../../base]\n{doubt}")
+    assert found("kust") == []
 
 
 def test_a_patch_excuses_no_namesake_that_it_does_not_reach():

@@ -23,7 +23,7 @@ def summary(outcome: Outcome, verbose: bool = False) -> str:
     lines = [
         *skipped_lines(outcome.skipped_paths, verbose),
         *note("skipped as other kinds, which need --crd", other_kinds, verbose),
-        *note("checked only field by field, as Kustomize patches", outcome.patches, verbose),
+        *note("checked field by field, as Kustomize patches", outcome.patches, verbose),
         *note("checked with their patches applied, as they are not valid alone", outcome.bases, verbose),
         *note("checked except where Flux or Helm fills in a value", outcome.with_variables, verbose),
         *note("checked without the rules on changes, which need --old", new, verbose),

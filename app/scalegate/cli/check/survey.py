@@ -25,7 +25,7 @@ from scalegate.manifests.crds import sought_by
 from scalegate.manifests.documents import Document
 from scalegate.manifests.folders import STDIN, Listing, Skip
 from scalegate.manifests.kustomize import inline_patches
-from scalegate.manifests.repository import Repository
+from scalegate.manifests.repository import Build, Repository
 from scalegate.manifests.sources import Source
 
 
@@ -148,7 +148,7 @@ class Survey:
         old = self.stored.version_of(obj) if version else None
         findings = admit(obj, old, self.catalog, self.context, self.options)
         refused = any(finding.severity == "error" for finding in findings)
-        if searches := refused and path != STDIN:
+        if refused and path != STDIN:
             self.repository.search()
         for duplicate in () if file.source.is_template else document.duplicates:
             # A forgotten `---` can hide an object of ours inside one of another kind.
@@ -158,9 +158,12 @@ class Survey:
         if self.repository.is_patch(path):
             self.patch(document, file)
             return
-        if searches and version and (builds := self.repository.builds(obj, path)):
+        if version and refused and path != STDIN and (builds := self.repository.builds(obj, path)):
+            # A base need not be whole. What counts is what each overlay makes of it.
             self.outcome.bases.append(file.name)
-            findings = self.once_built(findings, builds, old, file)
+            findings = self.once_built(builds, findings, old, file)
+        elif version and not refused and self.repository.is_included(path):
+            findings += self.brought_by_patches(obj, findings, old, file)
         self.report(findings, document, file)
         self.seen += [(document, file)] * (not file.source.is_template)
         if version or refused:
@@ -182,16 +185,29 @@ class Survey:
             self.outcome.skipped[str(document.obj.get("kind") or "no kind")] += 1
 
     def once_built(
-        self, own: list[Finding], builds: list[tuple[str, Json]], old: Json | None, file: File
+        self, builds: list[Build], own: list[Finding], old: Json | None, file: File
     ) -> list[Finding]:
-        """A base need not be whole. What counts is what each overlay makes of it."""
         found: dict[Finding, Finding] = {}
-        for folder, obj in builds:
+        for folder, obj, _ in builds:
             findings = admit(obj, old, self.catalog, self.context, self.options)
             for each in self.without_variables(findings, obj, file, "${" in repr(obj)):
                 where = f" (once {printable(os.path.relpath(folder))} is built)" * (each not in own)
                 found.setdefault(each, replace(each, message=each.message + where))
         return list(found.values())
+
+    def brought_by_patches(
+        self, obj: Json, own: list[Finding], old: Json | None, file: File
+    ) -> list[Finding]:
+        """The errors that an overlay is certain to put into a valid object."""
+
+        def errors() -> list[Finding]:
+            builds = [build for build in self.repository.builds(obj, file.source.path) if build.certain]
+            return [each for each in self.once_built(builds, own, old, file) if each.severity == "error"]
+
+        if not errors():
+            return []
+        self.repository.search()  # an overlay further out may put it right
+        return errors()
 
     def report(self, findings: list[Finding], document: Document, file: File, offset: int = 0) -> None:
         for finding in findings and self.without_variables(findings, document.obj, file, file.has_variables):
