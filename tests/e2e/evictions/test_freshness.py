@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from scalegate.cluster.evictions.budgets import OWN_WATCHES
-from scalegate.cluster.resources import BUDGETS
+from scalegate.cluster.resources import BUDGETS, TOPOLOGY_BUDGETS
 from tests.e2e.evictions.replicas import CRD, RBAC, account_token, serving
 from tests.rig import hurried
 from tests.rig.control_plane import ControlPlane
@@ -219,8 +219,11 @@ def test_a_forbidden_namespace_refuses_only_its_own_evictions(cluster):
     db, forbidden, others = guard(disrupted(cluster)), guard(disrupted(cluster)), crowd(cluster)
     token, role = account_token(cluster, db.namespace, "tenant"), f"{db.namespace}-tenant"
     binding = cluster.api.get(f"{RBAC}/clusterrolebindings/{role}").json()
-    everywhere = {"apiGroups": [BUDGETS.group], "resources": [BUDGETS.plural], "verbs": ["list", "watch"]}
-    cluster.patch(f"{RBAC}/clusterroles/{role}", {"rules": [everywhere]}).raise_for_status()
+    everywhere = [
+        {"apiGroups": [kind.group], "resources": [kind.plural], "verbs": ["list", "watch"]}
+        for kind in (BUDGETS, TOPOLOGY_BUDGETS)
+    ]
+    cluster.patch(f"{RBAC}/clusterroles/{role}", {"rules": everywhere}).raise_for_status()
 
     def permit(each):
         admin = binding["roleRef"] | {"name": "cluster-admin"}
