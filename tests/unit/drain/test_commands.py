@@ -42,13 +42,13 @@ def run(tmp_path, monkeypatch):
 def test_the_json(run):
     result = run("-o", "json", "--action-time=1m", "--max-nodes=50%")
     printed = json.loads(result.stdout)
-    assert printed.pop("waves")[0] == {"nodes": ZONES["west-1a"][:4], "zone": "west-1a", "seconds": 110}
+    assert printed.pop("waves")[0] == {"nodes": ZONES["west-1a"][:4], "zone": "west-1a", "seconds": 111}
     assert printed.pop("blocked")[0].keys() == {"node", "reason", "message"}
     bottleneck = {"budget": "ZoneAwarePodDisruptionBudget prod/ring", "allowance": 4, "saves": 2}
     assert printed == {
         "lowerBound": 4,
         "maxNodes": 8,
-        "seconds": 420,
+        "seconds": 424,
         "bottleneck": bottleneck,
         "warnings": [],
     }

@@ -60,7 +60,7 @@ def test_pods_that_stay_or_have_ended_are_ignored():
     )
     pool.find("done")["status"]["phase"] = "Succeeded"
     pool.find("etcd")["metadata"]["annotations"] = {"kubernetes.io/config.mirror": "x"}
-    assert (plan(pool).blocked, plan(pool).seconds) == ([], 0)
+    assert (plan(pool).blocked, plan(pool).seconds) == ([], 1)
 
 
 def test_only_pods_with_a_claim_are_held_under_a_native_budget():
@@ -128,18 +128,18 @@ def test_a_budget_that_only_observes_is_obeyed_and_warned_of():
 def test_the_estimate_adds_grace_action_startup_and_the_delay_between_zones():
     pool = Pool(a=2, b=1).zoned("db", {"a": "a1 a2", "b": "b1 x"}, {"startup": 45}, regex=ORDINAL, delay="5m")
     seconds = [wave.seconds for wave in plan(pool, max_nodes=1, action_seconds=100).waves]
-    assert seconds == [30 + 100 + 45, 30 + 100 + 45 + 300, 30 + 100]
+    assert seconds == [1 + 30 + 100 + 45, 1 + 30 + 100 + 45 + 300, 1 + 30 + 100]
 
 
 def test_moving_pods_take_turns_in_the_estimate():
-    assert plan(Pool(a=1).deployment("web", "a1 a1 a1 a1 a1").native("web", 5, 2)).seconds == 2 * 20 + 30
+    assert plan(Pool(a=1).deployment("web", "a1 a1 a1 a1 a1").native("web", 5, 2)).seconds == 1 + 2 * 20 + 30
 
 
 def test_a_relapse_is_not_taken_for_a_slow_start():
     pool = Pool(a=1, b=1).zoned("db", {"a": "a1 x x", "b": "b1"})
     for name in ("db-a-0", "db-a-1"):
         pool.find(name)["status"]["conditions"][1]["lastTransitionTime"] = ago(600)
-    assert plan(pool, action_seconds=60).waves[0].seconds == 30 + 60 + 20
+    assert plan(pool, action_seconds=60).waves[0].seconds == 1 + 30 + 60 + 20
 
 
 def test_it_warns_when_moving_pods_have_nowhere_to_go():

@@ -46,6 +46,9 @@ class Live:
         for mirror in self.mirrors():
             if mirror.error or not mirror.fresh:
                 return f"cannot watch {mirror.resource.plural}: {mirror.error or 'no word from the cluster'}"
+        for namespace, guard in self._budgets.guards.items():
+            if not all(census.loaded for census in guard.ledger.censuses.values()):
+                return f"a TopologyDisruptionBudget's roster in {namespace} has not been read"
         return None
 
     async def load(self) -> None:

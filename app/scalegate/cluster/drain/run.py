@@ -31,6 +31,8 @@ from scalegate.decisions.text import shorten
 TICK_SECONDS = 0.2
 """Claims and delays end with no event, so the loop also looks this often."""
 REPLAN_SECONDS = 2
+DOUBT_SECONDS = 2
+"""A shorter doubt about the state, as while a list is read, is not worth telling."""
 _PENDING = (Step.WAITING, Step.CORDONED)
 _DELETED = Wait("deleted", "the node has been deleted")
 
@@ -63,7 +65,7 @@ class Run:
         self._emptying: set[str] = set()
         self._looked = asyncio.Event()
         self._moved, self._planned, self._plan_after = time.monotonic(), -math.inf, 0.0
-        self._working = 0
+        self._known, self._working = self._moved, 0
 
     async def run(self) -> None:
         """Raises Taken or ClusterError if the marks cannot be written at the start or at the end."""
@@ -116,9 +118,11 @@ class Run:
             self._begin([], [], self._at(Step.CORDONED))
         elif doubt:
             self._evictor.pause()
-            for name in (*self._emptying, *self._at(*_PENDING)):
+            lasting = time.monotonic() > self._known + DOUBT_SECONDS
+            for name in (*self._emptying, *self._at(*_PENDING)) if lasting else ():
                 self._show(name, self.steps[name], Wait("unknown-state", doubt))
         else:
+            self._known = time.monotonic()
             self._start_nodes()
             emptying = sorted(filter(self._marker.exists, self._emptying))
             for name, wait in self._evictor.evict(self._live.state, emptying).items():

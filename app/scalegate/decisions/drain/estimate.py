@@ -12,6 +12,8 @@ from scalegate.decisions.drain.state import State
 LONGEST_STARTUP = 3600
 """A pod that turned Ready later than this has had a relapse, which says nothing of how it starts."""
 UNKNOWN_STARTUP = 30
+CONTROL_PLANE_SECONDS = 1
+"""For the calls that cordon, evict and uncordon, and for the scheduler to try the held pods again."""
 
 
 class Estimator:
@@ -25,7 +27,7 @@ class Estimator:
 
     def seconds(self, wave: Sequence[Demand], *, last: bool, last_of_zone: bool) -> int:
         """Until the next wave can start. The last one ends when its nodes are back."""
-        emptied = self._emptied(wave)
+        emptied = CONTROL_PLANE_SECONDS + self._emptied(wave)
         back = ends = emptied + self._action
         for resident, budgets in (pod for demand in wave for pod in demand.held if not last):
             ready = back + self._startup(resident)

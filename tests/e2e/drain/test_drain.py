@@ -1,0 +1,221 @@
+"""`scalegate drain` on six nodes under the real scheduler. But for the first test, no webhook helps it."""
+
+import json
+import shlex
+import signal
+
+import pytest
+import yaml
+
+from tests.rig.pool import add_node, scheduled_plane, set_node_ready
+from tests.rig.processes import Process, wait_for
+from tests.rig.tools import ROOT
+from tests.rig.upgrades import MARK, SELECTOR, Estate, dying_at
+
+STEERING = "scalegate.io/drain-pending"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    with scheduled_plane(tmp_path_factory.mktemp("estate")) as cluster, Estate(cluster, 2) as estate:
+        yield estate
+
+
+@pytest.fixture
+def estate(built):
+    """Each test leaves it whole and unmarked, and no budget is broken on the way."""
+    yield built
+    assert built.traces() == {}
+    built.wait_whole()
+    assert built.breaches == []
+
+
+class Action:
+    """A command that notes its node, and waits for as long as a file named for the node exists."""
+
+    def __init__(self, folder):
+        self._folder, folder = folder, shlex.quote(str(folder))
+        waits = "while [ -e hold-$NODE ]; do sleep 0.05; done"
+        fails = '! [ -e fail-$NODE ] || { echo "no disk"; exit 3; }'
+        self.flag = f'--exec=cd {folder}; echo "$NODE" >> ran; {waits}; {fails}'
+
+    def set(self, what, node, on=True):
+        path = self._folder / f"{what}-{node}"
+        path.touch() if on else path.unlink()
+
+    @property
+    def ran(self):
+        return (self._folder / "ran").read_text().split() if (self._folder / "ran").exists() else []
+
+
+@pytest.fixture
+def action(tmp_path):
+    return Action(tmp_path)
+
+
+@pytest.fixture
+def start(estate, tmp_path):
+    """Starts a drain in the background."""
+    started = []
+
+    def start(*words):
+        log = tmp_path / f"drain-{len(started)}.log"
+        started.append(Process(estate.command("drain", "--yes", *words), log, cwd=ROOT).start())
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+
+
+def cordon(estate, node, on):
+    estate.cluster.patch(f"/api/v1/nodes/{node}", {"spec": {"unschedulable": on}}).raise_for_status()
+
+
+def account(cluster, name, without=()):
+    """The kubeconfig of someone who has the role in the docs, less some of its verbs."""
+    role = yaml.safe_load((ROOT / "docs/drains.md").read_text().split("```yaml")[1].partition("```")[0])
+    rules = [
+        rule | {"verbs": [verb for verb in rule["verbs"] if verb not in without]} for rule in role["rules"]
+    ]
+    role |= {"metadata": {"name": name}, "rules": [rule for rule in rules if rule["verbs"]]}
+    subject = {"kind": "ServiceAccount", "namespace": "default", "name": name}
+    binding = {
+        "metadata": {"name": name},
+        "subjects": [subject],
+        "roleRef": {"kind": "ClusterRole", "name": name},
+    }
+    cluster.create("/apis/rbac.authorization.k8s.io/v1/clusterroles", role)
+    cluster.create("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", binding)
+    accounts = "/api/v1/namespaces/default/serviceaccounts"
+    cluster.create(accounts, {"metadata": {"name": name}})
+    return cluster.write_kubeconfig(name, cluster.create(f"{accounts}/{name}/token", {})["status"]["token"])
+
+
+def test_a_pool_goes_zone_by_zone_through_the_webhook(estate, action):
+    operator = account(estate.cluster, "operator")
+    with estate.webhook():
+        result = estate.run(
+            "drain", "-l", SELECTOR, action.flag, "-o", "json", answer="y\n", kubeconfig=operator
+        )
+        decisions = estate.server.decisions()
+    assert result.returncode == 0, result.stdout + result.stderr
+    plan, *steps, report = (json.loads(line) for line in result.stdout.splitlines() if line.strip())
+    assert [wave["nodes"] for wave in plan["waves"]] == [["a1", "a2"], ["b1", "b2"], ["c1", "c2"]]
+    assert "not-enforced" not in {warning["reason"] for warning in plan["warnings"]}
+    assert ([node[0] for node in action.ran], report["done"]) == (list("aabbcc"), estate.nodes)
+    passed = dict.fromkeys(each["step"] for each in steps if each["node"] == "a1")
+    assert list(passed) == ["waiting", "evicting", "running", "returning", "done"]
+    assert [witness.disruptions for witness in estate.witnesses.values()] == [6, 3, 3]
+    assert len(decisions) > 12
+
+
+def test_it_is_killed_at_every_kind_of_step_and_resumes(estate, action):
+    cordon(estate, "c2", True)
+    words = "drain", "-l", SELECTOR, action.flag, "--yes"
+    for step in ("waiting", "evicting", "eviction", "running", "returning", "done", "closing", "unmark"):
+        finished = {node for node, traces in estate.traces().items() if "done" in traces}
+        before = len(action.ran)
+        result = estate.run(*words, program=dying_at(step))
+        assert result.returncode == -signal.SIGKILL, step + result.stdout + result.stderr
+        assert not finished & set(action.ran[before:])
+    before = action.ran
+    assert estate.run(*words, program=dying_at("never")).returncode == 0
+    assert (action.ran, set(before)) == (before, set(estate.nodes))
+    assert estate.traces() == {"c2": ["cordon"]}
+    cordon(estate, "c2", False)
+
+
+def test_it_outlasts_the_api_server_a_lost_node_and_a_pod_that_fails_elsewhere(estate, action, start):
+    for node in ("a3", "c3"):
+        add_node(estate.cluster, node, node[0], labels={"pool": "db"})
+    action.set("hold", "a1")
+    action.set("hold", "a3")
+    drain = start("-l", SELECTOR, action.flag)
+    drain.wait_until(lambda: {"a1", "a3"} <= set(action.ran) and "a2 done" in drain.output)
+    assert estate.traces()["b1"] == [STEERING, "waiting"]
+    estate.cluster.restart_apiserver()
+    for node in ("a3", "c3"):
+        estate.kubelets.remove(node)
+    set_node_ready(estate.cluster, "a1", False)
+    action.set("hold", "a1", False)
+    action.set("hold", "a3", False)
+    drain.wait_until(lambda: "a1 returning: the node is not Ready" in drain.output)
+
+    mimir = estate.witnesses["mimir"]
+    estate.kubelets.set_ready("mimir", "mimir-c-1", False)
+    set_node_ready(estate.cluster, "a1", True)
+    wait_for(lambda: {mimir.states[pod] for pod in mimir.zones["a"]} == {"ready"})
+    # The failure itself put two zones down. From here on, only the drain could.
+    assert all(down[-1] == ["mimir-c-1"] for down in mimir.breaches)
+    mimir.breaches.clear()
+    assert drain.popen.wait(180) == 0, drain.output
+    assert [node[0] for node in action.ran] == list("aaaccbb")
+    assert "c3 done: the node has been deleted" in drain.output
+
+
+def test_a_failed_command_stops_the_run_and_abort_takes_it_back(estate, action):
+    action.set("fail", "a1")
+    words = "drain", "a1", "b1", action.flag, "--yes"
+    result = estate.run(*words)
+    assert (result.returncode, action.ran) == (1, ["a1"])
+    assert "failed a1: the command exited with 3 (no disk); it stays cordoned" in result.stdout
+    assert estate.traces() == {"a1": ["cordon", "failed"], "b1": [STEERING, "waiting"]}
+    other = estate.run("drain", "b1", "c1", "--yes")
+    assert (other.returncode, 'another drain has "b1"' in other.stderr) == (2, True)
+    assert estate.run("drain", "-l", SELECTOR, "--abort").returncode == 0
+
+
+def test_a_live_run_is_not_shared_and_ctrl_c_lets_it_go(estate, action, start):
+    action.set("hold", "a1")
+    first = start("a1", action.flag)
+    first.wait_until(lambda: action.ran)
+    second = estate.run("drain", "a1", action.flag, "--yes")
+    assert (second.returncode, "is running now" in second.stderr) == (2, True)
+    first.popen.send_signal(signal.SIGINT)
+    assert first.popen.wait(60) == 130
+    action.set("hold", "a1", False)
+    third = estate.run("drain", "a1", action.flag, "--yes")
+    assert (third.returncode, action.ran) == (0, ["a1", "a1"])
+
+
+def test_a_node_that_cannot_be_emptied_is_put_back_and_a_blocked_one_left_alone(estate, action):
+    pods = "/api/v1/namespaces/default/pods"  # no kubelet ever finishes stopping these
+    for name, node, volumes in (("stuck", "a1", []), ("scratch", "a2", [{"name": "tmp", "emptyDir": {}}])):
+        spec = {"nodeName": node, "containers": [{"name": "x", "image": "x"}], "volumes": volumes}
+        estate.cluster.create(pods, {"metadata": {"name": name}, "spec": spec})
+    result = estate.run("drain", "a1", "a2", action.flag, "--yes", "--force", "--timeout=3s")
+    estate.cluster.api.request("DELETE", pods, json={"gracePeriodSeconds": 0}).raise_for_status()
+    assert (result.returncode, action.ran) == (1, [])
+    assert "skipped a1: it was not empty within 3s: " in result.stdout
+    assert "skipped a2: default/scratch would lose its emptyDir data; add --delete-empty" in result.stdout
+
+
+def test_without_a_command_the_node_stays_cordoned_and_empty(estate):
+    assert estate.run("drain", "node/b2", "--yes").returncode == 0
+    left = estate.cluster.api.get("/api/v1/pods", params={"fieldSelector": "spec.nodeName=b2"}).json()[
+        "items"
+    ]
+    assert (left, estate.traces()) == ([], {"b2": ["cordon"]})
+    cordon(estate, "b2", False)
+
+
+def test_what_cannot_work_is_said_before_anything_is_cordoned(estate):
+    cluster = estate.cluster
+    reader = account(cluster, "reader", without=("patch", "create"))
+    version = cluster.api.get("/api/v1/nodes/a1").json()["metadata"]["resourceVersion"]
+    for words, options, message in (
+        (["-l", "pool=none", "--yes"], {}, 'no node matches "pool=none"'),
+        (["a1", "$(id)", "--yes"], {}, '"$(id)" is not a node\'s name'),
+        (
+            ["a1", "--yes"],
+            {"kubeconfig": reader},
+            "you may not patch nodes, or create pods/eviction in kafka",
+        ),
+        (["a1"], {}, "there was no answer"),
+    ):
+        result = estate.run("drain", *words, **options)
+        assert (result.returncode, message in result.stderr) == (2, True), result.stderr
+    assert estate.run("plan", "-l", SELECTOR, kubeconfig=reader).returncode == 0
+    node = cluster.api.get("/api/v1/nodes/a1").json()["metadata"]
+    assert (node["resourceVersion"], MARK in node.get("annotations", {})) == (version, False)
