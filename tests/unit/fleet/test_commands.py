@@ -5,6 +5,9 @@ import json
 import pytest
 
 from scalegate.cli.main import main
+from scalegate.cluster.resources import FLEET_POLICIES
+from scalegate.cluster.snapshot import Snapshot
+from scalegate.cluster.source import ClusterError
 from scalegate.decisions.fleet.conditions import WELL, Health, Problem
 from scalegate.decisions.fleet.status import PolicyStatus
 from tests.objects.fleets import autoscaler, headroom, service
@@ -67,6 +70,20 @@ def test_status_as_json_keeps_its_keys_and_adds_the_fleets(run):
     [row] = report["fleet_policies"][0]["fleets"]
     assert (row["name"], row["replicas"], row["applied"]) == ("arena", 8, False)
     assert row["answer"] == 8 + row["headroom"][0]["spare"]
+
+
+def test_someone_who_may_not_read_fleet_policies_is_told_so_and_gets_the_rest(run, monkeypatch):
+    pages = Snapshot.pages
+
+    def forbidding(self, resource, *more):
+        if resource is FLEET_POLICIES:
+            raise ClusterError(403, "forbidden")
+        return pages(self, resource, *more)
+
+    monkeypatch.setattr(Snapshot, "pages", forbidding)
+    assert run([arena(10)], "status") == (0, "No budgets.\nFleetPolicies are not shown: forbidden\n")
+    status, text = run([arena(10), POINTS_HERE], "explain", "fleet/arena")
+    assert (status, "Cannot read fleetpolicies: forbidden" in text, "There is no" in text) == (1, True, False)
 
 
 def test_explain_says_why_a_fleet_is_larger_than_any_policy_wants(run):

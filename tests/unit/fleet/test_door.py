@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from scalegate.cluster import mirror
+from scalegate.cluster.fleet import history
 from scalegate.cluster.resources import FLEET_POLICIES, GAME_SERVERS
 from scalegate.decisions.fleet.status import MAX_FLEETS
 from scalegate.server.fleet import door
@@ -150,6 +151,50 @@ async def test_the_status_is_bounded_and_invented_names_give_way_to_real_fleets(
     assert list((await cluster.stored_status())["fleets"]) == names[:-1]
     assert await replica.ask({}, name=names[-1]) == 10
     assert "at most 100 Fleets" in replica.last_line["failures"]
+
+
+async def test_fleets_that_ask_together_share_a_write(cluster, monkeypatch):
+    names, writes, patch = [f"fleet-{n}" for n in range(MAX_FLEETS + 5)], [], cluster.patch
+    replica = await cluster.serving(STEADY, *(fleet(10, name) for name in names))
+    all_wait = asyncio.Event()
+
+    async def slow(*where, **how):
+        writes.extend(where[3]["status"].keys() & {"fleets"})
+        await all_wait.wait()
+        return await patch(*where, **how)
+
+    monkeypatch.setattr(cluster, "patch", slow)
+    for limit in ("WRITE_SECONDS", "GIVE_UP_SECONDS"):
+        monkeypatch.setattr(history, limit, 60)
+    asks = asyncio.gather(
+        *(replica.ask({"allocatedReplicas": 11 + n}, name=name) for n, name in enumerate(names))
+    )
+    for _ in range(10):
+        await watches_catch_up()
+    all_wait.set()
+    assert await asks == [11 + n for n in range(len(names))]
+    stored = (await cluster.stored_status())["fleets"]
+    assert [each["desiredReplicas"] for each in stored.values()] == [11 + n for n in range(MAX_FLEETS)]
+    assert len(writes) <= 3
+    assert replica.telemetry.registry.get_sample_value("scalegate_fleet_history_failures_total") == 5
+
+
+async def test_a_write_that_is_too_slow_holds_the_fleet_and_still_lands(cluster, monkeypatch):
+    replica, patch, go = await cluster.serving(STEADY, fleet(10)), cluster.patch, asyncio.Event()
+    await replica.sync(10)
+    await replica.sync(4)
+
+    async def slow(*where, **how):
+        await go.wait()
+        return await patch(*where, **how)
+
+    monkeypatch.setattr(cluster, "patch", slow)
+    monkeypatch.setattr(history, "WRITE_SECONDS", 0.05)
+    monkeypatch.setattr(history, "GIVE_UP_SECONDS", 60)
+    assert (await replica.sync(4, after=600), replica.last_line["reason"]) == (10, "history-unavailable")
+    go.set()
+    await watches_catch_up()
+    assert await replica.sync(4) == 4
 
 
 async def test_histories_and_metrics_expire(cluster, monkeypatch):

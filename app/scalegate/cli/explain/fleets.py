@@ -41,7 +41,7 @@ async def explain_fleet(view: View, name: str) -> bool:
         for each in dict.fromkeys(called or (each for each in policies if name in namespace.askers(each))):
             if each in policies:
                 lines += [Line(f"FleetPolicy {each}:"), *_indented(await namespace.account(each, name))]
-            else:
+            elif await namespace.optional(FLEET_POLICIES) is not None:
                 lines.append(Line(f"There is no FleetPolicy {each}.", True))
     return _say(namespace.headline(name), *_indented([*lines, *namespace.unread]))
 
@@ -94,7 +94,8 @@ class _Namespace:
                 self._listed[resource] = await list_all(self._source, resource, self.name)
             except ClusterError as error:
                 self._listed[resource] = None
-                self.unread.append(Line(f"Cannot read {resource.plural}: {error}", True))
+                cause = "their CRD is not installed" if error.status == 404 else error
+                self.unread.append(Line(f"Cannot read {resource.plural}: {cause}", True))
         return self._listed[resource]
 
     def askers(self, policy: str) -> list[str]:

@@ -67,6 +67,14 @@ class PolicyStatus:
         }
         return {"fleets": fleets, "lastAnswer": last}
 
+    def record(self, patch: Json, fleet: str, history: History, exists: Callable[[str], bool]) -> None:
+        """Add to a patch for several Fleets, and count the room that this takes. Raises StatusFull."""
+        more = self.patch_to_record(fleet, history, exists)
+        patch |= more | {"fleets": patch["fleets"] | more["fleets"]}
+        self.fleets = {
+            name: each for name, each in (self.fleets | more["fleets"]).items() if each is not None
+        }
+
     def patch_to_expire(self, now: int) -> Json | None:
         """Removes the histories of Fleets that have stopped asking, and those that cannot be read."""
         expired = [name for name in self.fleets if not (past := self.history(name)) or past.expired(now)]
