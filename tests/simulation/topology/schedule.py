@@ -12,7 +12,9 @@ class Schedule(Clients):
     def __init__(self, seed, design):
         rng = random.Random(seed)
         world = World(Clock(), rng)
-        super().__init__(world, [Replica(world, design) for _ in range(rng.randint(1 + world.hectic, 2))], design)
+        super().__init__(
+            world, [Replica(world, design) for _ in range(rng.randint(1 + world.hectic, 2))], design
+        )
         stormy = world.calm - self.clock.now
 
         def maybe(chance, action):

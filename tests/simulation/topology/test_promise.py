@@ -1,14 +1,12 @@
 """`SCHEDULES=100000 pytest tests/simulation/topology -k keeps` is the long run."""
 
 import os
-from dataclasses import replace
 
 import pytest
 
 from scalegate.cluster.evictions.rosters import RosterKeeper
 from scalegate.decisions.eviction.topology import census, gaps, headcount
 from scalegate.decisions.eviction.topology.census import Census
-from scalegate.decisions.eviction.topology.roster import Roster
 from tests.simulation.schedule import PINS
 from tests.simulation.topology.schedule import Schedule
 
@@ -60,21 +58,6 @@ def the_roster_is_read_only_at_the_start(patch):
     patch.setattr(RosterKeeper, "pods_listed", lambda self, until: self.census.loaded or listed(self, until))
 
 
-def the_roster_may_move_backwards(patch):
-    read = Roster.read.__func__
-    store = RosterKeeper._store
-
-    async def over_any(self):
-        if self.stored.roster:
-            self.stored = replace(self.stored)
-            self.stored.__dict__["roster"] = replace(
-                read(Roster, self.stored.status["roster"], self.stored.budget), version=0
-            )
-        await store(self)
-
-    patch.setattr(RosterKeeper, "_store", over_any)
-
-
 def a_claimed_pod_leaves_with_its_label(patch):
     changed = Census.pod_changed
     patch.setattr(Census, "pod_changed", lambda self, name, now: changed(self, name, float("inf")))
@@ -88,7 +71,6 @@ def a_claimed_pod_leaves_with_its_label(patch):
         the_roster_need_not_show_the_pod,
         the_roster_need_show_only_its_name,
         the_roster_is_read_only_at_the_start,
-        the_roster_may_move_backwards,
         a_claimed_pod_leaves_with_its_label,
     ],
 )

@@ -208,7 +208,9 @@ class World(Store):
     def _create(self, ordinal):
         pod = self._new(ordinal)
         self.store(pod.name, pod)
-        self.clock.after(self.rng.choice([0.2, 0.2, 40] if self.hectic else [0.2, 0.2, 3, 60]), self._schedule, pod)
+        self.clock.after(
+            self.rng.choice([0.2, 0.2, 40] if self.hectic else [0.2, 0.2, 3, 60]), self._schedule, pod
+        )
 
     def _schedule(self, born):
         if (pod := self.pods.get(born.name)) and pod.uid == born.uid and not pod.finished:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import aclosing
+from itertools import islice
 
 from scalegate.cluster.evictions.owners import OwnerReader
 from scalegate.cluster.resources import NATIVE_BUDGETS, NODES, PODS, STATEFULSETS
@@ -14,10 +15,12 @@ from scalegate.decisions.eviction.timers import Timers
 from scalegate.decisions.eviction.topology.membership import MAX_OWNERS
 from scalegate.decisions.eviction.topology.nodes import Node
 from scalegate.decisions.kube.objects import Json
-from scalegate.decisions.specs import tdb
+from scalegate.decisions.specs import tdb, zpdb
 
 MAX_OBJECTS, MAX_NODES = 500, 100
 """The most that is read for one admission, where it is not in memory."""
+MOST_TRIED = {tdb.KIND: 500, zpdb.KIND: 5000}
+"""Pods. A trial holds the event loop, for some tens of milliseconds at these sizes."""
 
 
 async def read_ledger(source: Source, namespace: str, budget: Budget) -> Ledger | None:
@@ -34,10 +37,13 @@ async def read_ledger(source: Source, namespace: str, budget: Budget) -> Ledger 
 
 
 async def try_budget(source: Source, owners: OwnerReader, ledger: Ledger, budget: Budget) -> Preview | None:
-    """None if its pods are on too many nodes that are not in memory. Raises ClusterError."""
-    nodes = ledger.nodes
+    """None if it has too many pods, or they are on too many nodes not in memory. Raises ClusterError."""
+    most, nodes = MOST_TRIED[budget.kind], ledger.nodes
+    pods = list(islice((pod for pod in ledger.pods.values() if budget.selects(pod.labels)), most + 1))
+    if len(pods) > most:
+        return None
     if not nodes and (budget.reads_nodes or budget.kind != tdb.KIND):
-        names = sorted({pod.node for pod in ledger.pods.values() if pod.node and budget.selects(pod.labels)})
+        names = sorted({pod.node for pod in pods if pod.node})
         if budget.reads_nodes and len(names) > MAX_NODES:
             return None
         try:

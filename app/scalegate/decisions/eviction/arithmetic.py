@@ -59,7 +59,10 @@ class BudgetCheck:
             return self.refuse("zero-allowance", "because the allowance is 0", f"raise {field}")
         names, count = self._others(EVERYWHERE)
         if count:
-            cause = f"while a pod without a {'partition' if budget.partitioned else 'zone'} is unavailable"
+            scope = "partition" if budget.partitioned else "zone"
+            cause = f"while a pod without a {scope} is unavailable"
+            if budget.kind == tdb.KIND:
+                cause = f"while pods are missing or unavailable in no known {scope}"
             return self._blocked("stray-pod", cause, names, count, 1)
         within = self._in_partition if budget.partitioned else self._in_zone
         return refusal if (refusal := within(seat, allowance)) is not None else self._above_floor()

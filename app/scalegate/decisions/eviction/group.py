@@ -9,7 +9,7 @@ first works through up to its own `now`, so the index needs no timer and no cloc
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.membership import Membership, Seat
@@ -88,10 +88,7 @@ class Group:
         self.refresh_all((name,), now)
 
     def refresh_all(self, names: Iterable[str], now: float) -> None:
-        self.on_change()
-        waiting = list(names)
-        for name in waiting:
-            waiting += self.membership.pod_changed(name, now)
+        for name in self._with_consequences(names, now):
             for moment in self._file(name, now):
                 if now < moment < math.inf:
                     heapq.heappush(self._due, (moment, name))
@@ -99,11 +96,18 @@ class Group:
 
     def _catch_up(self, now: float) -> None:
         while self._due and self._due[0][0] <= now:
-            self.on_change()
-            waiting = [heapq.heappop(self._due)[1]]
-            for name in waiting:
-                waiting += self.membership.pod_changed(name, now)
+            for name in self._with_consequences([heapq.heappop(self._due)[1]], now):
                 self._file(name, now)
+
+    def _with_consequences(self, names: Iterable[str], now: float) -> Iterator[str]:
+        """Tells the membership of each name, and goes on with those that it gives back."""
+        self.on_change()
+        while names:
+            more: list[str] = []
+            for name in dict.fromkeys(names):
+                more += self.membership.pod_changed(name, now)
+                yield name
+            names = more
 
     def _file(self, name: str, now: float) -> tuple[float, ...]:
         """Returns until when the name is unavailable, and until when it lingers."""

@@ -83,8 +83,8 @@ class TopologyMembership:
         why = "missing" if entry else f"short of {count.unexplained} of its {len(count.wanted or ())} pods"
         if stuck := next((each for each in count.unscheduled if self._pods[each].trouble), None):
             return f"{why}, and {stuck} is {UNSCHEDULABLE}", f"no node fits {stuck}: uncordon or add one"
-        if not entry and count.owner == self._budget.key and not count.unscheduled:
-            return why, f"bring them back, or if they were scaled away {self._set_replicas()}"
+        if count.owner == self._budget.key and not count.unscheduled and name not in self._pods:
+            return why, f"wait for the missing pods, or if they were scaled away, {self._set_replicas()}"
         return why, ""
 
     def counts(self, pod: Pod) -> bool:
@@ -139,22 +139,28 @@ class TopologyMembership:
         for name in islice(self.census.unplaced, 1):
             if isinstance(cause := self.seat_of(self._pods[name]), Cause):
                 return f"{name} cannot be evicted, because {cause.because}; {cause.remedy}"
+        count = self.census.headcounts.get(self._budget.key)
+        if count and count.unexplained and count.live and not count.unscheduled:
+            lack = f"it has {count.live} pods but spec.replicas is {self._budget.replicas}"
+            return f"{lack}, so the rest count against every zone; create them, or {self._set_replicas()}"
         return None
 
     def concerns(self) -> Iterator[Concern]:
         sizes = {zone: len(names) for zone, names in sorted(self.census.sizes.members.items())}
         if not self.census.entries and not self.census.headcounts.keys() - {self._budget.key}:
             yield NO_PODS
-        elif len(sizes) == 1 and not self._budget.partitioned:
+        elif self._budget.partitioned or any(count.unexplained for count in self.census.headcounts.values()):
+            return  # pods that are still to come may well even it out
+        elif len(sizes) == 1:
             message = (
                 f"all of its pods are in {min(sizes)}, so only one may go at a time; spread them over zones"
             )
             yield Concern("one-zone", message)
-        elif sizes and not self._budget.partitioned:
+        elif sizes:
             zone, total = max(sizes, key=sizes.__getitem__), sum(sizes.values())
             if 2 * sizes[zone] >= total:
                 message = f"{zone} holds {sizes[zone]} of its {total} pods, so no majority is left without it"
-                yield Concern("lopsided", f"{message}; spread them over more zones, or set minAvailable")
+                yield Concern("lopsided", f"{message}; spread them over more zones")
 
     def pod_changed(self, name: str, now: float) -> Iterable[str]:
         return self.census.pod_changed(name, now)

@@ -1,5 +1,6 @@
 """A TopologyDisruptionBudget's status, apart from its roster. A quiet group's is the same at any time."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -33,11 +34,13 @@ def report(ledger: Ledger, group: Group, previous: Json, now: float) -> Json:
         for name, seat in (group.seats.items() if "" in group.scopes else ())
         if not seat.zone
     )
-    names = islice(chain.from_iterable(unavailable.values()), 100)
-    stuck = next(filter(None, (repair(group, ledger.namespace, name) for name in names)), None)
     empty = NO_PODS.message if NO_PODS.message in status.warnings else None
-    problem = status.fault or status.never or stuck or empty
-    waits = problem or f"waiting for pods in {', '.join(disrupted) or 'a zone'} to recover"
+    problem = status.fault or status.never or next(_stuck(ledger.namespace, group, now), empty)
+    waits = problem or f"waiting for pods in {', '.join(disrupted)} to recover"
+    if not (problem or disrupted):
+        waits = (
+            "waiting out minReadySeconds" if unavailable else "waiting after evictions that did not happen"
+        )
     conditions = [
         ("Enforceable", not status.fault, "RefusesAll" if status.fault else "AsWritten", status.fault),
         (
@@ -64,6 +67,16 @@ def report(ledger: Ledger, group: Group, previous: Json, now: float) -> Json:
         "zones": [asdict(zone) for zone in sorted(zones, key=lambda zone: zone.name)],
         "conditions": [_condition(previous, group.budget.generation, now, *each) for each in conditions],
     }
+
+
+def _stuck(namespace: str, group: Group, now: float) -> Iterator[str]:
+    """Without the durations that a refusal has, which would change the status all the time."""
+    for name in islice(chain.from_iterable(group.unavailable(now).values()), 100):
+        fix = repair(group, namespace, name)
+        if group.member(name):
+            yield from filter(None, [fix])
+        elif fix or group.seats[name].scope == EVERYWHERE:
+            yield f"{name} is {group.membership.absence(name)[0]}; {fix or 'that counts against every zone'}"
 
 
 def blind_report(generation: int, problem: str, previous: Json, now: float) -> Json:

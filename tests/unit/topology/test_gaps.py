@@ -1,0 +1,151 @@
+"""Where a missing pod was, and when it stops being missed."""
+
+import pytest
+
+from scalegate.decisions.eviction.claim import Claim
+from scalegate.decisions.eviction.owners import Owner
+from tests.unit.eviction.scenario import LABELS, NOW
+from tests.unit.topology.scenario import CUSTOM, DEPLOYMENT, STATEFULSET, Spread
+
+OWNERS = pytest.mark.parametrize("owner", [STATEFULSET, DEPLOYMENT, CUSTOM], ids=lambda owner: owner[1])
+
+
+@OWNERS
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda group: group.gone("db-0"),
+        lambda group: group.pending("db-0"),
+        lambda group: group.pod("db-0", "a", phase="Failed"),
+        lambda group: group.pod("db-0", "a", deletionTimestamp="2030-01-01T00:00:00Z"),
+    ],
+    ids=["gone", "unscheduled", "failed", "terminating"],
+)
+def test_a_lost_pod_counts_against_its_own_zone(owner, loss):
+    group = loss(Spread("aabbcc", owner, maxUnavailable=2))
+    assert group.may_go() == ["db-1"]
+    assert "while a is disrupted (db-0 " in group.evict("db-2").message
+
+
+@OWNERS
+def test_a_restart_knows_the_zone_only_from_the_roster(owner):
+    assert Spread("aabbcc", owner, maxUnavailable=2).store().gone("db-0").restart().may_go() == ["db-1"]
+    assert Spread("aabbcc", owner, maxUnavailable=2).gone("db-0").restart().may_go() == []
+
+
+def test_a_replacement_counts_where_it_is_now():
+    group = Spread("aabbcc", maxUnavailable=2).pending("db-0", "b")
+    assert group.may_go() == ["db-2", "db-3"]
+
+
+def test_a_deployments_gaps_all_count_until_it_is_whole():
+    group = Spread("aabbcc", DEPLOYMENT, maxUnavailable="100%").gone("db-0", "db-2").pod("db-x", "a")
+    assert group.may_go() == []
+    assert len(group.pod("db-y", "c").may_go()) == 6
+
+
+def test_a_failed_pod_that_was_replaced_is_no_longer_missed():
+    group = Spread("abc", DEPLOYMENT).pod("db-0", "a", phase="Failed", ready=False).pod("db-x", "a")
+    assert group.may_go() == group.restart().may_go() == ["db-1", "db-2", "db-x"]
+
+
+def test_a_condemned_pod_does_not_stand_in_for_a_statefulsets_missing_one():
+    group = Spread("abcc").gone("db-0").wants(3)
+    assert group.may_go() == []
+    assert Spread("abcc").gone("db-3").wants(3).may_go() == ["db-0", "db-1", "db-2"]
+
+
+@OWNERS
+def test_a_pod_that_was_never_anywhere_counts_against_every_zone(owner):
+    verdict = Spread("abc", owner).wants(5).evict("db-0")
+    assert verdict.reason == "stray-pod"
+    assert "/db short of 2 of its 5 pods" in verdict.message
+
+
+def test_an_unschedulable_replacement_is_named():
+    group = Spread("abc", DEPLOYMENT).gone("db-0").pending("db-x")
+    group.ledger.pods["db-x"].trouble = "Unschedulable"
+    assert group.evict("db-1").explanation.endswith("no node fits db-x: uncordon or add one")
+
+
+def test_a_claimed_pod_stays_a_member_until_its_claim_ends():
+    group = Spread("abc").pod("db-0", "a", labels={}, claim=Claim("token", NOW, NOW))
+    assert group.may_go() == []
+    assert group.may_go(later=121) == ["db-1", "db-2"]
+
+
+def test_the_pods_that_are_not_selected_count_towards_their_owners_number():
+    group = Spread("abcc").pod("db-3", "c", labels={}).budget()
+    assert group.may_go() == ["db-0", "db-1", "db-2"]
+    assert group.gone("db-3").may_go() == []
+    assert group.pod("db-3", "c", labels={}).may_go() == ["db-0", "db-1", "db-2"]
+
+
+def test_a_jobs_pods_are_never_members():
+    group = Spread("abc").pod("backup", "a", owner=("batch/v1", "Job", "backup"), ready=False)
+    assert group.may_go() == ["db-0", "db-1", "db-2"]
+    assert group.budget(maxUnavailable="many").evict("backup").reason == "unguarded"
+
+
+@pytest.mark.parametrize("owner", [STATEFULSET, DEPLOYMENT])
+def test_orphans_keep_their_owners_last_number(owner):
+    group = Spread("aabb", owner, maxUnavailable=2).store().wants(None)
+    for ordinal, zone in enumerate("aabb"):
+        group.pod(f"db-{ordinal}", zone, owner=None)
+    assert len(group.may_go()) == 4
+    assert group.gone("db-0").may_go() == group.restart().may_go() == ["db-1"]
+
+
+def test_an_owner_is_forgotten_once_it_and_its_pods_are_gone():
+    group = Spread("ab")
+    group.ledger.put_owner("StatefulSet/new", Owner(range(1)), NOW)
+    group.pod("new-0", "c", owner=("apps/v1", "StatefulSet", "new")).wants(None).gone("db-0")
+    assert group.may_go() == []
+    assert group.gone("db-1").may_go() == ["new-0"]
+    assert list(group.census.headcounts) == ["StatefulSet/new"]
+
+
+def test_an_owner_that_has_no_pod_at_all_is_found_by_its_template():
+    group = Spread("abc")
+    group.ledger.put_owner("StatefulSet/other", Owner(range(2), template=LABELS), NOW)
+    assert group.may_go() == []
+    group.ledger.put_owner("StatefulSet/other", None, NOW)
+    assert len(group.may_go()) == 3
+
+
+def test_a_pod_that_its_replicaset_has_let_go_hides_no_loss():
+    group = Spread("abc", DEPLOYMENT).pod("db-0", "a", owner=None)
+    assert group.may_go() == []
+    assert group.pod("db-x", "a").may_go() == ["db-1", "db-2", "db-x"]
+    assert "no owner" in group.evict("db-0").message
+
+
+def test_a_pod_on_a_lost_node_counts_against_the_zone_that_it_had():
+    group = Spread("aabb", maxUnavailable=2).store().lose_node("a").pod("db-0", "a", ready=False)
+    assert group.may_go() == group.restart().may_go() == ["db-0", "db-1"]
+
+
+def test_a_pod_on_a_node_that_is_not_known_yet_counts_against_every_zone():
+    group = Spread("aabb", maxUnavailable=2).pending("db-0", "new")
+    assert group.may_go() == []
+    assert group.node("new", "b").may_go() == ["db-2", "db-3"]
+
+
+def test_replicas_is_one_number_over_several_owners():
+    group = Spread("ab", CUSTOM, replicas=3).pod("other-0", "c", owner=("example.com/v1", "Herd", "other"))
+    assert len(group.may_go()) == 3
+    assert group.gone("db-0").may_go() == []
+    assert len(group.pod("bare", "a", owner=None).may_go()) == 3
+
+
+def test_nothing_is_kept_of_a_group_that_has_gone():
+    group = Spread("abc", DEPLOYMENT).pod("db-0", "a", labels={})
+    group.wants(None).gone("db-0", "db-1", "db-2")
+    kept = {name: value for name, value in vars(group.census).items() if isinstance(value, dict) and value}
+    assert (
+        kept
+        == group.ledger._followers
+        == group.census.sizes.members
+        == group.ledger.groups["tdb/db"].seats
+        == {}
+    )
