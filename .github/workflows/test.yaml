@@ -29,6 +29,29 @@ jobs:
         env:
           KUBERNETES: ${{ matrix.kubernetes }}
 
+  command-line:
+    name: Command line on ${{ matrix.system }}
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 10
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [macos-latest, windows-latest]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.14"
+      - shell: bash
+        run: |
+          pip install --only-binary :all: --constraint requirements.txt .
+          scalegate check examples/scaler/good.yaml examples/zpdb/good.yaml
+          scalegate explain examples/fleetautoscaler/good.yaml
+          scalegate status --snapshot examples/snapshot.yaml
+          scalegate simulate examples/simulate/steady.yaml --trace examples/simulate/synthetic-day.csv
+
   image:
     runs-on: ubuntu-latest
     timeout-minutes: 15

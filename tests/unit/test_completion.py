@@ -17,7 +17,7 @@ from tests.rig.tools import ROOT
     ],
 )
 def test_the_documented_line_makes_bash_complete(line, offered):
-    manual = (ROOT / "docs" / "operations.md").read_text()
+    manual = (ROOT / "docs" / "command-line.md").read_text()
     [setup] = [each for each in manual.splitlines() if "bash_source" in each]
     press_tab = f"COMP_WORDS=({line}); COMP_CWORD={line.count(' ')}; _scalegate_completion scalegate"
     script = f'{setup}\n{press_tab}; echo "${{COMPREPLY[*]}}"'

@@ -135,14 +135,23 @@ def test_without_unix_every_command_loads_and_serve_says_why_it_does_not():
 
 
 def test_without_unix_the_other_commands_run(tmp_path):
+    (tmp_path / "node.yaml").write_text("{apiVersion: v1, kind: Node, metadata: {name: one}}")
     for words in (
         ["check", *ROOT.glob("examples/*/good.yaml")],
         ["explain", "examples/fleetautoscaler/good.yaml", *expander(tmp_path, "# 東京 {{ 1 }}\n    ")],
         ["status", "--snapshot=examples/snapshot.yaml"],
+        ["plan", f"--snapshot={tmp_path / 'node.yaml'}"],
         [*SIMULATE, f"--svg={tmp_path / 'day.svg'}"],
     ):
         done = on_windows(*words)
-        assert (done.returncode, done.stderr, bool(done.stdout)) == (0, "", True), words
+        noise = [line for line in done.stderr.splitlines() if not line.startswith("warning: ")]
+        assert (done.returncode, noise, bool(done.stdout)) == (0, [], True), words
+    tuned = on_windows("tune", SIMULATE[-1])
+    assert (tuned.returncode, "kind: FleetPolicy" in tuned.stdout, "Warning" in tuned.stderr) == (
+        0,
+        True,
+        False,
+    )
     answer = {"apiVersion": "client.authentication.k8s.io/v1", "status": {"token": "t"}}
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

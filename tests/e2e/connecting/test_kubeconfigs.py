@@ -155,7 +155,6 @@ def test_a_server_with_a_path_or_without_a_scheme(home):
         ({"auth-provider": {"name": "gcp"}}, {}, "use your cloud's exec plugin"),
         (None, {"certificate_authority_data": "%"}, "certificate-authority-data: Only base64"),
         (None, {"certificate_authority": "config"}, "not a PEM certificate"),
-        (None, {"server": "127.0.0.1:1"}, "add https://"),
         (None, {"server": "https://127.0.0.1:port"}, "not a URL like"),
         (
             None,
@@ -168,6 +167,13 @@ async def test_what_kubectl_cannot_use_is_refused_with_its_cause(home, user, clu
     home.use(user, **cluster)
     assert home.kubectl() is None
     with pytest.raises(InputError, match=f"^cannot use kubeconfig ~/.kube/config: .*{message}"):
+        await home.scalegate()
+
+
+async def test_a_server_that_has_a_ca_needs_its_scheme(home):
+    home.use(server=home.plane.url.removeprefix("https://"))
+    assert home.kubectl() is None
+    with pytest.raises(InputError, match="add https://"):
         await home.scalegate()
 
 
