@@ -1,25 +1,31 @@
 """The CPU time of the fleet answers that keep a state or walk game servers, beside a Buffer's.
 
-The whole app runs in this process, on a snapshot. With no TLS or HTTP on either side, the ratios are higher
-than a client would see. Demand moves at every sync, so every answer reads a newly stored history.
+The door runs in this process, on a snapshot, so that its clock can move 30 s for each sync. A second thread
+asks over plain HTTP, as Agones does, and only the server's thread is timed. Demand moves at every sync, so
+every answer reads a newly stored history. The time that goes into writing it is left out on both sides.
 """
 
 import asyncio
 import math
 import os
 import statistics
+import threading
 import time
+from contextlib import closing
 from datetime import timedelta
+from http.client import HTTPConnection
 from pathlib import Path
 from unittest.mock import patch
 
 import orjson
+import uvloop
 
 from benchmarks.figures import Figure
 from scalegate.cluster.fleet.history import Histories
 from scalegate.cluster.snapshot import Snapshot
 from scalegate.server.app import create_app
 from scalegate.server.fleet.door import FleetDoor, FleetSettings
+from scalegate.server.listeners import Listener
 from scalegate.server.telemetry import Telemetry
 from tests.objects.fleets import headroom
 from tests.unit.fleet.door import fleet, game_server, policy, review, status_of, watches_catch_up
@@ -30,65 +36,61 @@ SERVERS, PER_NODE = 20_000, 40
 
 
 class _Door:
-    def __init__(self, log, *objects):
-        self.cluster, self.now, telemetry = Snapshot(objects), NOON, Telemetry(log)
-        self.door = FleetDoor(self.cluster, FleetSettings(), telemetry, lambda: self.now)
-        self._app = create_app([self.door.router], self.door.ready, telemetry)
+    """It has the FleetPolicies "other" and "buffer". `sync(cluster, turn)` gives the Fleet's next status."""
+
+    def __init__(self, log, objects, sync):
+        self._cluster, self._now, self._sync, telemetry = Snapshot(objects), NOON, sync, Telemetry(log)
+        self._door = FleetDoor(self._cluster, FleetSettings(), telemetry, lambda: self._now)
+        app = create_app([self._door.router], self._door.ready, telemetry)
+        self._listener = Listener(app, "127.0.0.1", 0, shutdown_delay=0)
         self._writing = 0
 
-    async def _seconds(self, name, status):
-        """Of one answer, less its write."""
-        sent, request = [], {"type": "http.request", "body": orjson.dumps(review(status))}
-        scope = {
-            "type": "http",
-            "method": "POST",
-            "path": f"/fleet/{name}",
-            "headers": [],
-            "query_string": b"",
-        }
-
-        async def receive():
-            return request
-
-        async def send(message):
-            sent.append(message)
-
-        self._writing, started = 0, time.process_time()
-        await self._app(scope, receive, send)
-        seconds = time.process_time() - started - self._writing
-        if sent[0]["status"] != 200:
-            raise RuntimeError(f"{name} gave no answer: {sent}")
-        await watches_catch_up()
-        return seconds
-
-    async def medians(self, names, sync):
-        """`sync(turn)` changes the cluster and gives the Fleet's status. The policies take turns."""
-        record, times = Histories.record, {name: [] for name in names}
+    async def medians(self):
+        record = Histories.record
 
         async def timed(*arguments):
-            started = time.process_time()
+            started = time.thread_time()
             recorded = await record(*arguments)
-            self._writing += time.process_time() - started
+            self._writing += time.thread_time() - started
             return recorded
 
-        running = asyncio.create_task(self.door.run())
+        running = asyncio.create_task(self._door.run())
+        serving = asyncio.create_task(self._listener.serve([self._listener.socket]))
+        try:
+            with patch.object(Histories, "record", timed):
+                clock = time.pthread_getcpuclockid(threading.get_ident())
+                return await asyncio.to_thread(self._take_turns, asyncio.get_running_loop(), clock)
+        finally:
+            self._listener.should_exit = True
+            await serving
+            running.cancel()
+
+    async def _next_sync(self, turn):
+        self._now += timedelta(seconds=30)
+        status = self._sync(self._cluster, turn)
         await watches_catch_up()
-        with patch.object(Histories, "record", timed):
+        return orjson.dumps(review(status))
+
+    def _take_turns(self, loop, clock):
+        times = {"other": [], "buffer": []}
+        with closing(HTTPConnection(*self._listener.socket.getsockname())) as agones:
             for turn in range(ROUNDS + ROUNDS // 10):
-                self.now += timedelta(seconds=30)
-                status = sync(turn)
-                await watches_catch_up()
-                for name in names[:: 1 if turn % 2 else -1]:
-                    times[name].append(await self._seconds(name, status))
-        running.cancel()
-        return [statistics.median(times[name][-ROUNDS:]) for name in names]
+                body = asyncio.run_coroutine_threadsafe(self._next_sync(turn), loop).result()
+                for name in sorted(times, reverse=bool(turn % 2)):
+                    asyncio.run_coroutine_threadsafe(watches_catch_up(), loop).result()
+                    self._writing, started = 0, time.clock_gettime(clock)
+                    agones.request("POST", f"/fleet/{name}", body)
+                    reply = agones.getresponse().read()
+                    times[name].append(time.clock_gettime(clock) - started - self._writing)
+                    if b'"scale":true' not in reply:
+                        raise RuntimeError(f"{name} gave no answer: {reply}")
+        return [statistics.median(each[-ROUNDS:]) for each in times.values()]
 
 
 def _beside_a_buffer(other, objects, sync):
     policies = policy(other, name="other"), policy(buffer(50, high=10**6), name="buffer")
     with Path(os.devnull).open("w") as log:
-        door = _Door(log, *policies, *objects)
-        return asyncio.run(door.medians(["other", "buffer"], lambda turn: sync(door.cluster, turn)))
+        return uvloop.run(_Door(log, [*policies, *objects], sync).medians())
 
 
 def fleet_headroom(_):

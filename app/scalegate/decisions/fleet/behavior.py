@@ -37,11 +37,16 @@ def record_change(
     return state._replace(changes=extend(state.changes, Change(now, size, replicas)))
 
 
-def count_from(behavior: Behavior, state: BehaviorState, size: int, in_use: int) -> tuple[BehaviorState, int]:
+def count_from(
+    behavior: Behavior, state: BehaviorState, fleet: Fleet, wanted: int
+) -> tuple[BehaviorState, int]:
     """The size that scale-up rates start from. A Fleet set below its servers in use still has them, so
     the way back up to them starts no server, and the changes before that no longer explain its size."""
-    if in_use > size and behavior.scale_up.policies and behavior.scale_up.select_policy != "Disabled":
-        return state._replace(changes=()), in_use
+    size, rules = fleet.size, behavior.scale_up
+    if wanted > size and rules.policies and rules.select_policy != "Disabled":
+        in_use = min(fleet.status.in_use, fleet.status.replicas, wanted)
+        if in_use > size:
+            return state._replace(changes=()), in_use
     return state, size
 
 

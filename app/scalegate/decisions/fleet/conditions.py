@@ -34,11 +34,11 @@ class Problem(NamedTuple):
     at_maximum: bool = False
 
     @classmethod
-    def of_answer(cls, want: WantedSize, at_maximum: bool, write_error: str) -> Self:
+    def of_answer(cls, want: WantedSize, at_maximum: bool, write_error: str) -> "Problem":
+        if not (want.failures or want.passed_over or write_error):
+            return cls(at_maximum=True) if at_maximum else WELL
         faults: list[tuple[str, str]] = [(failure.reason, failure.message) for failure in want.all_failures]
         faults += [("history-unavailable", f"history: {write_error}")] if write_error else []
-        if not faults:
-            return cls(at_maximum=at_maximum)
         return cls(True, faults[0][0], _short("; ".join(message for _, message in faults)), at_maximum)
 
     @classmethod

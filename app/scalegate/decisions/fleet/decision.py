@@ -150,8 +150,7 @@ class FleetPolicy:
             replicas, limit = self._bound(size, "failed-policy")
         else:
             state = record_wanted(behavior, state, replicas, now)
-            in_use = min(fleet.status.in_use, fleet.status.replicas, replicas)
-            state, size = count_from(behavior, state, size, in_use)
+            state, size = count_from(behavior, state, fleet, replicas)
             replicas, damped_by = damp(behavior, state, size, replicas, now)
             replicas, limit = self._bound(replicas, damped_by or limit)
         state = record_change(behavior, state, size, replicas, now)

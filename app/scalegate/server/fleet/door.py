@@ -95,7 +95,7 @@ class FleetDoor:
                 "fleet", "unanswered", refusal.reason, seconds, **line, message=str(refusal)
             )
             return leave_alone(refusal)
-        more: Json = {"failures": problem.message} if problem.failed else {}
+        more: Json = {"failures": problem.message} if problem.reason else {}
         if want.steps:
             more["headroom"] = {follows: describe(step) for follows, step in want.steps.items()}
         self._telemetry.record(
