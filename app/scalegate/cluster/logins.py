@@ -99,8 +99,8 @@ def _ask_plugin(plugin: Exec, cluster: Cluster) -> Login:
     spec: Json = {"interactive": interactive}
     if plugin.provide_cluster_info:
         spec["cluster"] = _cluster_info(cluster)
-    question = json.dumps({"apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": spec})
-    variables = {each.name: each.value for each in plugin.env} | {"KUBERNETES_EXEC_INFO": question}
+    request = json.dumps({"apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": spec})
+    variables = {each.name: each.value for each in plugin.env} | {"KUBERNETES_EXEC_INFO": request}
     try:
         done = subprocess.run(  # its standard error is ours, for prompts and for the cause of a failure
             [program, *plugin.args],
