@@ -122,6 +122,17 @@ async def test_an_eviction_is_allowed_only_if_the_damage_names_another_pod(door)
                 assert isinstance(junk, str)
 
 
+async def test_a_damaged_eviction_is_pinned_or_left_alone_or_rejected(door):
+    review, outcomes = sound(EVICT), set()
+    review["request"]["object"] |= {"deleteOptions": {"preconditions": {}}, "metadata": {"annotations": {}}}
+    for steps, _ in places(review):
+        for junk in JUNK:
+            reply = await door.http.post("/admission/pin-eviction", json=changed(review, steps, junk))
+            answer = reply.json().get("response", {})
+            outcomes.add((reply.status_code, answer.get("allowed"), "patch" in answer))
+    assert outcomes == {(200, True, True), (200, True, False), (400, None, False)}
+
+
 async def test_a_value_of_the_wrong_type_never_lets_a_delete_through(door):
     review = await door.deletion()
     review["request"]["oldObject"]["metadata"]["deletionTimestamp"] = None
