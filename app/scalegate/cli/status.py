@@ -108,7 +108,7 @@ def _table(statuses: Sequence[BudgetStatus], in_force: InForce) -> Iterator[str]
     for status in statuses:
         state = _state(status, in_force.get(status.namespace))
         remark = {State.OBSERVED: " (observe)", State.NOT_COVERED: " (not covered)"}.get(state, "")
-        budget = (status.namespace, status.name, status.mode + remark)
+        budget = (status.namespace, status.key, status.mode + remark)
         rows += [
             (*budget, z.name, f"{z.ready}/{z.replicas}", str(z.unavailable), str(z.claimed), str(z.allowed))
             for z in status.zones
@@ -118,13 +118,14 @@ def _table(statuses: Sequence[BudgetStatus], in_force: InForce) -> Iterator[str]
 
 def _notes(statuses: Sequence[BudgetStatus], in_force: InForce) -> Iterator[str]:
     for status in statuses:
-        budget = f"{status.namespace}/{status.name}"
+        budget = f"{status.namespace}/{status.key}"
         enforced = not status.observe and is_enforced(in_force.get(status.namespace))
         refuses, waits = ("refuses", "waits") if enforced else ("would refuse", "would wait")
         if status.fault:
             yield f"{budget} {refuses} every eviction: {status.fault}"
         elif status.strays:
-            yield f"{budget} {waits} for pods that have no {status.mode}: {', '.join(status.strays[:NAMED])}"
+            strays = ", ".join(status.strays[:NAMED])
+            yield f"{budget} {waits} for pods or owners that have no {status.mode}: {strays}"
         if status.never:
             yield f"{budget} can never be met: {status.never}"
         yield from (f"{budget}: {line}" for line in (*status.stuck, *status.warnings))

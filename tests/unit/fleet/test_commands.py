@@ -157,3 +157,9 @@ def test_explain_walks_the_game_servers_and_makes_no_call(run):
 
 def test_explain_names_a_subject_that_is_missing(run):
     assert "there is no Fleet duel in namespace default" in run([arena(10)], "explain", "fleet/duel")[1]
+
+
+@pytest.mark.parametrize("subject", ["tdb/web", "zpdb/ingester"])
+def test_explain_sends_a_budget_to_status(run, subject):
+    status, text = run([arena(10)], "explain", subject)
+    assert (status, "see a budget with scalegate status" in text) == (2, True)

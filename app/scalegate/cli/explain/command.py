@@ -17,6 +17,7 @@ _KINDS = {
     **dict.fromkeys(("fleet", "fleets", "flt"), fleets.explain_fleet),
     **dict.fromkeys(("fleetpolicy", "fleetpolicies", "fp"), fleets.explain_policy),
 }
+_BUDGETS = ("tdb", "zpdb", "topologydisruptionbudget", "zoneawarepoddisruptionbudget")
 
 
 @click.command(params=[*view.FLAGS, *files.FLAGS])
@@ -41,6 +42,8 @@ def explain(
     Fleet, or if an object has errors.
     """
     kind, _, name = subjects[0].partition("/")
+    if kind.lower() in _BUDGETS and name and not _is_a_file(subjects[0]):
+        raise InputError("explain takes a pod, a node, a fleet or files; see a budget with scalegate status")
     if kind in _KINDS and name and not _is_a_file(subjects[0]):
         if len(subjects) > 1 or now or autoscaler_status:
             raise InputError(f"explain {subjects[0]} takes no further subject, --now or --autoscaler-status")
