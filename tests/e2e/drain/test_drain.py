@@ -58,9 +58,9 @@ def start(estate, tmp_path):
     """Starts a drain in the background."""
     started = []
 
-    def start(*words):
+    def start(*words, **options):
         log = tmp_path / f"drain-{len(started)}.log"
-        started.append(Process(estate.command("drain", "--yes", *words), log, cwd=ROOT).start())
+        started.append(Process(estate.command("drain", "--yes", *words, **options), log, cwd=ROOT).start())
         return started[-1]
 
     yield start
@@ -92,8 +92,16 @@ def account(cluster, name, without=()):
     return cluster.write_kubeconfig(name, cluster.create(f"{accounts}/{name}/token", {})["status"]["token"])
 
 
+def changes(estate, plural, since):
+    query = {"watch": "1", "resourceVersion": since, "timeoutSeconds": "2"}
+    for line in estate.cluster.api.get(f"/api/v1/{plural}", params=query).text.splitlines():
+        obj = json.loads(line)["object"]
+        yield int(obj["metadata"]["resourceVersion"]), obj
+
+
 def test_a_pool_goes_zone_by_zone_through_the_webhook(estate, action):
     operator = account(estate.cluster, "operator")
+    since = estate.cluster.api.get("/api/v1/nodes").json()["metadata"]["resourceVersion"]
     with estate.webhook():
         result = estate.run(
             "drain", "-l", SELECTOR, action.flag, "-o", "json", answer="y\n", kubeconfig=operator
@@ -108,6 +116,15 @@ def test_a_pool_goes_zone_by_zone_through_the_webhook(estate, action):
     assert list(passed) == ["waiting", "evicting", "running", "returning", "done"]
     assert [witness.disruptions for witness in estate.witnesses.values()] == [6, 3, 3]
     assert len(decisions) > 12
+
+    cordons, evictions = {}, {}
+    for version, node in changes(estate, "nodes", since):
+        if node["spec"].get("unschedulable"):
+            cordons.setdefault(node["metadata"]["name"], version)
+    for version, pod in changes(estate, "pods", since):
+        if "deletionTimestamp" in pod["metadata"]:
+            evictions.setdefault(pod["spec"]["nodeName"][0], version)
+    assert [node for node in estate.nodes if cordons[node] > evictions[node[0]]] == []
 
 
 def test_it_is_killed_at_every_kind_of_step_and_resumes(estate, action):
@@ -177,6 +194,19 @@ def test_a_live_run_is_not_shared_and_ctrl_c_lets_it_go(estate, action, start):
     action.set("hold", "a1", False)
     third = estate.run("drain", "a1", action.flag, "--yes")
     assert (third.returncode, action.ran) == (0, ["a1", "a1"])
+
+
+def test_a_holder_that_slept_through_a_takeover_does_no_more(estate, action, start):
+    action.set("hold", "a1")
+    words = "a1", "a2", action.flag
+    sleeper = start(*words, program=dying_at("never"))
+    sleeper.wait_until(lambda: action.ran)
+    sleeper.popen.send_signal(signal.SIGSTOP)
+    action.set("hold", "a1", False)
+    assert estate.run("drain", "--yes", *words, program=dying_at("never")).returncode == 0
+    sleeper.popen.send_signal(signal.SIGCONT)
+    assert (sleeper.popen.wait(60), action.ran) == (1, ["a1", "a1", "a2"])
+    assert "has been unmarked by someone else" in sleeper.output
 
 
 def test_a_node_that_cannot_be_emptied_is_put_back_and_a_blocked_one_left_alone(estate, action):

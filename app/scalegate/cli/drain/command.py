@@ -87,9 +87,8 @@ async def _prepare(
     if progress.marks:
         await refuse_if_alive(api, progress.marks, _note)
         live, unenforced = await look(view, api)
-        _note(
-            f"Resuming: {len(progress.steps) - len(pool):,} of {counted(len(progress.steps), 'node')} done."
-        )
+        if not progress.closing:
+            _note(f"Resuming, with {len(pool):,} of {counted(len(progress.steps), 'node')} to do.")
     pool, finished = [name for name in pool if name in live.state.nodes], len(progress.steps) - len(pool)
     plan = make_plan(live.state, pool, options, time.time(), unenforced=unenforced, finished=finished)
     return live, Job(progress, plan, options, command, timeout)
@@ -136,12 +135,12 @@ async def _run(api: Api, live: Live, job: Job, output: str) -> int:
     if running.cancelled():
         _note("Stopped. The same command resumes, and --abort takes the marks and cordons back.")
         return INTERRUPTED
-    ended = report.report(run, time.monotonic() - began)
+    ended = report.report(run.standing, time.monotonic() - began)
     if output == "json":
         emit("report", ended)
     else:
         report.show(ended, console, uncordons=job.command is not None)
-    return 0 if len(ended["done"]) == len(run.steps) and not run.halted else 1
+    return 1 if any(ended[key] for key in ("skipped", "failed", "notStarted", "stopped")) else 0
 
 
 async def _abort(api: Api, choice: Choice, command: str | None, output: str) -> int:

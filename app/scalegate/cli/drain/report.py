@@ -5,27 +5,30 @@ from collections import defaultdict
 from rich.console import Console
 
 from scalegate.cli.plan.picture import few, length, paragraph
-from scalegate.cluster.drain.run import Run
+from scalegate.cluster.drain.standing import Standing
 from scalegate.decisions.drain.marks import Step
 from scalegate.decisions.kube.objects import Json
 from scalegate.decisions.text import counted
 
 
-def report(run: Run, seconds: float) -> Json:
+def report(standing: Standing, seconds: float) -> Json:
     ended: Json = {"done": [], "skipped": [], "failed": [], "notStarted": [], "seconds": round(seconds, 1)}
-    for node, step in run.steps.items():
+    for node, step in standing.steps.items():
         if step in (Step.SKIPPED, Step.FAILED):
-            reason, *words = run.waits[node]
+            reason, *words = standing.waits[node]
             ended[step.value].append(
                 {"node": node, "reason": reason, "message": "; ".join(filter(None, words))}
             )
         else:
-            ended["done" if step in (Step.DONE, Step.CLOSING) else "notStarted"].append(node)
-    return ended | {"stopped": run.halted or None}
+            ended["done" if step is Step.DONE else "notStarted"].append(node)
+    return ended | {"stopped": standing.halted or None}
 
 
 def show(ended: Json, console: Console, *, uncordons: bool) -> None:
     total = sum(len(ended[key]) for key in ("done", "skipped", "failed", "notStarted"))
+    if not total:
+        paragraph(console, "The drain had already ended. Its last marks are now removed.", "bold")
+        return
     done = (
         counted(total, "node")
         if len(ended["done"]) == total
@@ -43,5 +46,7 @@ def show(ended: Json, console: Console, *, uncordons: bool) -> None:
         paragraph(
             console, f"{few(ended['notStarted'])}, because {ended['stopped']}", "yellow", "not started "
         )
+    elif ended["stopped"] and not ended["failed"]:
+        paragraph(console, ended["stopped"], "bold red", "stopped ")
     elif ended["skipped"] and not ended["stopped"]:
         paragraph(console, "Skipped nodes have been put back. To try them again, drain them by name.")

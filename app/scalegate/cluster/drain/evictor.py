@@ -3,7 +3,8 @@
 import asyncio
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from scalegate.cluster.api import CALLS_AT_ONCE, Api
@@ -33,8 +34,18 @@ class Evictor:
     def __init__(self, api: Api, options: Options, tasks: asyncio.TaskGroup) -> None:
         self._api, self._options, self._tasks = api, options, tasks
         self._attempts: dict[str, _Attempt] = {}
-        self._calls = asyncio.Semaphore(CALLS_AT_ONCE - 4)  # the rest are for the nodes' marks
-        self._emptying: set[str] = set()
+        self._calls = asyncio.Semaphore(CALLS_AT_ONCE // 2)  # the rest are for the nodes' marks
+        self.nodes: set[str] = set()
+        self.paused = False
+        """Evictions that have not been sent are dropped."""
+
+    @contextmanager
+    def emptying(self, node: str) -> Iterator[None]:
+        self.nodes.add(node)
+        try:
+            yield
+        finally:
+            self.nodes.remove(node)
 
     def leaving(self, state: State) -> list[Resident]:
         """The pods that have been evicted, or may have been, and that some watch still shows running."""
@@ -44,16 +55,9 @@ class Evictor:
             a.resident for a in self._attempts.values() if a.again_at == math.inf or now < a.may_land_until
         ]
 
-    def pause(self) -> None:
-        """Evictions that have not been sent are dropped."""
-        self._emptying.clear()
-
-    def forget(self, node: str) -> None:
-        self._emptying.discard(node)
-
     def evict(self, state: State, nodes: Collection[str]) -> dict[str, Wait]:
         """Ask for every eviction that may be made now. Gives what each node that is not empty waits for."""
-        self._emptying, tally = set(nodes), Tally(state, time.time(), self.leaving(state))
+        tally = Tally(state, time.time(), self.leaving(state))
         due, stopping, refused = list[Resident](), dict[str, Wait](), dict[str, Wait]()
         for resident in (each for node in nodes for each in state.to_remove(node)):
             attempt = self._attempts.get(resident.pod.uid)
@@ -81,7 +85,7 @@ class Evictor:
         }
         try:
             async with self._calls:
-                if pod.node not in self._emptying:
+                if self.paused or pod.node not in self.nodes:
                     attempt.again_at = 0
                     return
                 await self._api.request("POST", PODS.path(resident.namespace, pod.name, "eviction"), eviction)

@@ -30,6 +30,8 @@ from scalegate.decisions.kube.timestamps import format_time
 RENEW_SECONDS, SILENT_SECONDS = 3.0, 10.0
 RETRY_SECONDS = 300.0
 """For how long a write is tried again, as while the API server restarts."""
+_WRITES_AT_ONCE = CALLS_AT_ONCE // 2 - 1
+"""A call's time limit also runs while it waits for a connection. Evictions have half, and renewals one."""
 _HOPELESS = (400, 422)
 
 
@@ -58,14 +60,16 @@ class Marker:
         self._holder = f"{socket.gethostname()}/{os.getpid()}/{secrets.token_hex(2)}"
         self._held: set[str] = set()
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._calls = asyncio.Semaphore(_WRITES_AT_ONCE)
         self._renewed = -math.inf
-        self.trouble = ""
+        self._trouble = ""
         """Why the last write failed, until one succeeds."""
 
-    @property
-    def holds(self) -> bool:
-        """No other process can have taken the run over."""
-        return time.monotonic() - self._renewed < SILENT_SECONDS
+    def doubt(self) -> str | None:
+        """Why another process may have taken the run over, if one may."""
+        if time.monotonic() - self._renewed < SILENT_SECONDS:
+            return None
+        return self._trouble or "the drain's mark has not been renewed"
 
     def exists(self, name: str) -> bool:
         """A new node of the same name is another node."""
@@ -84,7 +88,8 @@ class Marker:
 
     async def put(self, name: str, step: Step, *, cordon: bool | None) -> Node | None:
         """The node as it is now, or None if it has gone. Raises Taken or ClusterError."""
-        return await self._write(name, step, cordon)
+        async with self._calls:
+            return await self._write(name, step, cordon)
 
     async def keep_alive(self) -> None:
         """Until cancelled. Raises Taken."""
@@ -137,7 +142,7 @@ class Marker:
                     if error.status in _HOPELESS or time.monotonic() > ends:
                         raise
                     if error.status not in (404, 409):
-                        self.trouble, pause = f"cannot update {name}: {error}", min(pause * 2, 2)
+                        self._trouble, pause = f"cannot update {name}: {error}", min(pause * 2, 2)
                         await asyncio.sleep(pause)
                     node = None
 
@@ -149,7 +154,7 @@ class Marker:
                 raise Taken(f"the node {node.name} has been {what}")
             node = Node.parse(await self._api.patch(NODES, None, node.name, node_patch(node, mark, cordon)))
         (self._held.add if mark else self._held.discard)(node.name)
-        self.trouble = ""
+        self._trouble = ""
         return node
 
     def _mark(self, node: Node, step: Step | None, holder: str | None) -> Mark:
@@ -168,13 +173,12 @@ class Marker:
 
 
 async def _for_each(names: Iterable[str], write: Callable[[str], Awaitable[object]]) -> None:
-    """A few at a time, since a call's time limit also runs while it waits for a connection."""
     queue = iter(sorted(names))
 
     async def work() -> None:
         for name in queue:
             await write(name)
 
-    for outcome in await asyncio.gather(*(work() for _ in range(CALLS_AT_ONCE // 2)), return_exceptions=True):
+    for outcome in await asyncio.gather(*(work() for _ in range(_WRITES_AT_ONCE)), return_exceptions=True):
         if isinstance(outcome, BaseException):
             raise outcome
