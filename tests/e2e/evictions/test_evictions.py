@@ -97,12 +97,14 @@ NATIVE_BUDGETS = {
 }
 
 
-@pytest.mark.parametrize(("ready", "natives", "passes"), NATIVE_BUDGETS.values(), ids=NATIVE_BUDGETS)
-def test_a_pod_is_claimed_only_if_its_native_budget_will_let_it_go(zones, replicas, ready, natives, passes):
+@pytest.mark.parametrize(("ready", "native_budgets", "passes"), NATIVE_BUDGETS.values(), ids=NATIVE_BUDGETS)
+def test_a_pod_is_claimed_only_if_its_native_budget_will_let_it_go(
+    zones, replicas, ready, native_budgets, passes
+):
     db, unguarded = zones(a=1, b=1), zones(labels={}, a=1, b=1)
     for each in (db, unguarded):
         each.set_ready("a-0", ready)
-        for number, (selector, status) in enumerate(natives):
+        for number, (selector, status) in enumerate(native_budgets):
             native_budget(each, f"native-{number}", selector, **status)
     assert unguarded.evict("a-0").is_success == passes
 

@@ -62,7 +62,7 @@ def test_a_budget_that_cannot_be_applied_refuses_with_the_cause_and_the_fix(grou
 
 
 @pytest.mark.parametrize(
-    ("natives", "ready", "allowed"),
+    ("native_budgets", "ready", "allowed"),
     [
         ([native()], True, False),
         ([native(disruptionsAllowed=1)], True, True),
@@ -79,8 +79,8 @@ def test_a_budget_that_cannot_be_applied_refuses_with_the_cause_and_the_fix(grou
         ([native(spec={"unhealthyPodEvictionPolicy": "AlwaysAllow"})], True, False),
     ],
 )
-def test_what_a_native_budget_would_refuse_is_refused_without_a_claim(natives, ready, allowed):
-    verdict = zones(a=2, b=2).plus(*natives).pod("a-0", ready=ready).evict("a-0")
+def test_what_a_native_budget_would_refuse_is_refused_without_a_claim(native_budgets, ready, allowed):
+    verdict = zones(a=2, b=2).plus(*native_budgets).pod("a-0", ready=ready).evict("a-0")
     assert verdict.reason == ("within-budget" if allowed else "native-budget")
     assert verdict.needs_claim == allowed
 

@@ -11,11 +11,11 @@ from scalegate.decisions.eviction.records import NativeBudget
 
 def concerns(ledger: Ledger, group: Group) -> Iterator[Concern]:
     yield from group.membership.concerns()
-    natives: dict[str, NativeBudget] = {}
+    native_budgets: dict[str, NativeBudget] = {}
     for zone in group.membership.zones:
         for pod in filter(None, map(group.member, group.membership.sample(zone))):
-            natives |= ledger.native_budgets.matching(pod.labels)
-    for name, native in sorted(natives.items()):
+            native_budgets |= ledger.native_budgets.matching(pod.labels)
+    for name, native in sorted(native_budgets.items()):
         if native.allowance is not None and native.allowance < (ours := _room_under(group, native)):
             message = (
                 f"the PodDisruptionBudget {name} allows {native.allowance} unavailable where this budget "
