@@ -110,6 +110,8 @@ class Stored:
                 self.by_name[_identity(obj)][_metadata(obj, "namespace")] = obj
 
     def version_of(self, obj: Json) -> Json | None:
+        if not self.by_name:
+            return None
         namesakes, namespace = self.by_name.get(_identity(obj), {}), _metadata(obj, "namespace")
         if namespace or "" in namesakes:
             return namesakes.get(namespace) or namesakes.get("")

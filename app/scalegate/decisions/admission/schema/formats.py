@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from datetime import date
 from email.utils import parseaddr
+from functools import cache
 from typing import NamedTuple
 
 from scalegate.decisions.kube.durations import parse_duration
@@ -24,7 +25,8 @@ class Format(NamedTuple):
 
 
 def _matching(pattern: str, limit: int = 2**31) -> Callable[[str], object]:
-    return lambda text: len(text) <= limit and re.fullmatch(pattern, text, re.ASCII)
+    compiled = cache(lambda: re.compile(pattern, re.ASCII))  # most formats are never used
+    return lambda text: len(text) <= limit and compiled().fullmatch(text)
 
 
 def _uuid(version: str, variant: str) -> Format:
