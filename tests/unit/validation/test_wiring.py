@@ -27,6 +27,12 @@ async def test_a_policy_that_many_fleets_share_costs_a_bounded_number_of_reads()
     assert len(read) == len(set(read)) == MAX_READS
 
 
+async def test_an_update_that_leaves_the_spec_alone_reads_nothing():
+    async with serving() as door:
+        assert await door.warnings(review(caller(), caller())) == []
+        assert len(await door.warnings(review(caller(), caller("/scale")))) == 2
+
+
 async def test_a_fleet_that_cannot_be_read_is_not_called_missing(caplog):
     class Forbidden(Snapshot):
         async def get(self, resource, namespace, name):

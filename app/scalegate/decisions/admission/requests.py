@@ -76,6 +76,8 @@ class Result:
     """The Fleets and FleetPolicies that it depends on."""
     budget: Json | None = None
     """What this budget would select."""
+    new_spec: bool = False
+    """Only then is the cluster read for a warning. Most updates are of metadata, or dry runs for a diff."""
 
     def add(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
@@ -109,9 +111,10 @@ def validate_request(request: AdmissionRequest, catalog: Catalog, config: Config
         return result
     result.add(findings)
     if not dig(obj, "metadata", "deletionTimestamp"):  # what is going away troubles no neighbour
+        result.new_spec = old is None or old.get("spec") != obj.get("spec")
         if (target := kind.target(obj)) and len(target) < 4 * MAX_NAME:
             result.target = target
-        if kind.name in (AUTOSCALER, POLICY) and not result.errors:
+        if kind.name in (AUTOSCALER, POLICY) and result.new_spec and not result.errors:
             result.links = read_links(kind.name, obj)
         if kind in BUDGETS and not result.errors:
             result.budget = _budget_to_compare(kind, request.name, obj)

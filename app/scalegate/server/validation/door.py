@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from fastapi import APIRouter, Request, Response
 
-from scalegate.cluster.neighbours import Coverage, Ledgers, Neighbours, resource_of
+from scalegate.cluster.neighbours import WAIT_SECONDS, Coverage, Ledgers, Neighbours, resource_of
 from scalegate.cluster.source import ClusterError, Source
 from scalegate.decisions.admission.across import shared_target_findings
 from scalegate.decisions.admission.budgets import coverage_findings, ledger_findings, preview_findings
@@ -118,13 +118,11 @@ class ValidationDoor:
         kind, namespace = KINDS[subject.group, subject.kind], subject.namespace
         if self._coverage:
             result.add(coverage_findings(kind, namespace, self._coverage.covers(namespace), context))
-        ledger, preview = await asyncio.gather(
-            self._neighbours.ledger(kind, namespace, seconds),
-            self._neighbours.preview(budget, namespace, seconds),
-        )
-        if ledger:
+        deadline = time.perf_counter() + min(seconds, WAIT_SECONDS)
+        if ledger := await self._neighbours.ledger(kind, namespace, seconds):
             result.add(ledger_findings(kind, budget, ledger, context))
-        if preview:
+        seconds = deadline - time.perf_counter()
+        if result.new_spec and (preview := await self._neighbours.preview(budget, namespace, seconds)):
             result.add(preview_findings(kind, preview, {each.rule for each in result.warnings}, context))
 
     async def _stored_scaler(self, subject: Subject, seconds: float) -> Json | str:
