@@ -1,12 +1,17 @@
 """Whatever admission accepts of a TopologyDisruptionBudget can be enforced, and how it is explained."""
 
 import random
+from typing import get_args
 
 import pytest
 
 import scalegate
 from scalegate.decisions.admission.across import across
+from scalegate.decisions.admission.budgets import preview_findings
+from scalegate.decisions.admission.rules import BUDGETS
 from scalegate.decisions.eviction.budget import Budget
+from scalegate.decisions.eviction.membership import Concern
+from scalegate.decisions.eviction.preview import Preview
 from scalegate.decisions.explanations.tdb import explain_topology_budget
 from tests.objects import zpdb
 from tests.objects.operators import ZONES, node, statefulset, tdb, workload
@@ -108,6 +113,12 @@ def test_each_field_is_explained(spec, says):
 def test_budgets_of_both_kinds_and_one_name_overlap_through_expressions(term, overlaps):
     found = across([tdb(name="ingester", selector=where(*term)), zpdb.budget(), *zpdb.zones("ab")], CONTEXT)
     assert [finding.rule for _, finding in found] == ["tdb/overlap", "zpdb/overlap"] * overlaps
+
+
+@pytest.mark.parametrize("code", get_args(Concern.__annotations__["code"]))
+def test_every_concern_of_the_eviction_code_has_a_rule(code):
+    tried = Preview(None, None, [Concern(code, "a concern")])
+    assert any(preview_findings(kind, tried, (), CONTEXT) for kind in BUDGETS)
 
 
 def test_files_that_lack_the_pods_raise_no_alarm_and_claim_no_check():

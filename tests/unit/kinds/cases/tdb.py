@@ -90,6 +90,8 @@ CASES = [
          "spec.replicas", "set spec.replicas to 7"),
     Case("tdb/needs-replicas", tried(tdb(replicas=2)), tried(tdb(replicas=3)),
          "spec.replicas", "set spec.replicas to 3"),
+    Case("tdb/needs-replicas", tried(tdb(replicas=9)), tried(tdb(replicas=3)),
+         "spec.replicas", "set spec.replicas to 3"),
     Case("tdb/cannot-evict", tried(tdb(zone={"nodeLabel": "rack"})), tried(tdb()),
          "spec", "has no label rack"),
     Case("tdb/cannot-evict", tried(tdb(minAvailable=3)), tried(tdb(minAvailable=2)), "spec", "3 pods"),

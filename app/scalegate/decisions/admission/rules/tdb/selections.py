@@ -28,7 +28,9 @@ class Refusal(NamedTuple):
 
     @property
     def is_about_replicas(self) -> bool:
-        return self.message.rpartition("; ")[2].startswith("set spec.replicas")
+        """Where it is only the second fix offered, the cause lies elsewhere."""
+        cause, _, fix = self.message.rpartition("; ")
+        return "spec.replicas" in cause or fix.startswith("set spec.replicas")
 
 
 class Untried(NamedTuple):
@@ -58,8 +60,7 @@ def native_budgets_allow_as_much(concern: Concern) -> Iterator[Problem]:
 
 @rule("tdb/needs-replicas", "warning")
 def the_number_of_pods_is_known(refusal: Refusal) -> Iterator[Problem]:
-    """In a cluster: `replicas` is set if a pod has no owner with `/scale`, and is not below the number of
-    pods."""
+    """In a cluster: `replicas` is set if a pod has no owner with `/scale`, and is the number of pods."""
     if refusal.is_about_replicas:
         yield Problem("replicas", refusal.message)
 
