@@ -12,7 +12,7 @@ from tests.rig.processes import Process, wait_for
 from tests.rig.tools import ROOT
 from tests.rig.upgrades import MARK, SELECTOR, Estate, dying_at
 
-STEERING = "scalegate.io/drain-pending"
+PENDING_TAINT = "scalegate.io/drain-pending"
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +150,7 @@ def test_it_outlasts_the_api_server_a_lost_node_and_a_pod_that_fails_elsewhere(e
     action.set("hold", "a3")
     drain = start("-l", SELECTOR, action.flag)
     drain.wait_until(lambda: {"a1", "a3"} <= set(action.ran) and "a2 done" in drain.output)
-    assert estate.traces()["b1"] == [STEERING, "waiting"]
+    assert estate.traces()["b1"] == [PENDING_TAINT, "waiting"]
     estate.cluster.restart_apiserver()
     for node in ("a3", "c3"):
         estate.kubelets.remove(node)
@@ -177,7 +177,7 @@ def test_a_failed_command_stops_the_run_and_abort_takes_it_back(estate, action):
     result = estate.run(*words)
     assert (result.returncode, action.ran) == (1, ["a1"])
     assert "failed a1: the command exited with 3 (no disk); it stays cordoned" in result.stdout
-    assert estate.traces() == {"a1": ["cordon", "failed"], "b1": [STEERING, "waiting"]}
+    assert estate.traces() == {"a1": ["cordon", "failed"], "b1": [PENDING_TAINT, "waiting"]}
     other = estate.run("drain", "b1", "c1", "--yes")
     assert (other.returncode, 'another drain has "b1"' in other.stderr) == (2, True)
     assert estate.run("drain", "-l", SELECTOR, "--abort").returncode == 0

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scalegate.decisions.drain.marks import MARK, STEERING, Mark, Step
+from scalegate.decisions.drain.marks import MARK, PENDING_TAINT, Mark, Step
 from scalegate.decisions.drain.pool import Choice
 from scalegate.decisions.drain.progress import find_progress, node_patch, run_of, to_abort
 from scalegate.decisions.drain.records import Node
@@ -72,6 +72,8 @@ def test_only_the_runs_own_cordon_is_lifted():
 def test_other_taints_are_kept():
     gpu = {"key": "gpu", "effect": "NoSchedule"}
     assert node_patch(node("a", spec={"taints": [gpu]}), Mark.read(STORED), None)["spec"] == {
-        "taints": [gpu, STEERING]
+        "taints": [gpu, PENDING_TAINT]
     }
-    assert node_patch(node("a", spec={"taints": [STEERING, gpu]}), None, None)["spec"] == {"taints": [gpu]}
+    assert node_patch(node("a", spec={"taints": [PENDING_TAINT, gpu]}), None, None)["spec"] == {
+        "taints": [gpu]
+    }

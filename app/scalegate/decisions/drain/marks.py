@@ -12,7 +12,7 @@ from enum import StrEnum
 from typing import Self
 
 MARK = "scalegate.io/drain"
-STEERING = {"key": "scalegate.io/drain-pending", "effect": "PreferNoSchedule"}
+PENDING_TAINT = {"key": "scalegate.io/drain-pending", "effect": "PreferNoSchedule"}
 """The taint on nodes that are still to come."""
 VERSION = 1
 

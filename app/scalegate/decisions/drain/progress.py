@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from scalegate.decisions.drain.marks import MARK, STEERING, Mark, Step
+from scalegate.decisions.drain.marks import MARK, PENDING_TAINT, Mark, Step
 from scalegate.decisions.drain.pool import Choice
 from scalegate.decisions.drain.records import Node
 from scalegate.decisions.errors import InputError
@@ -98,9 +98,9 @@ def node_patch(node: Node, mark: Mark | None, cordon: bool | None) -> Json:
         spec["unschedulable"], ours = True, True
     elif cordon is False and ours:
         spec["unschedulable"], ours = None, False
-    taints = [taint for taint in node.taints if taint.get("key") != STEERING["key"]]
-    steered = mark is not None and mark.step is Step.WAITING
-    if steered != (len(taints) < len(node.taints)):
-        spec["taints"] = [*taints, STEERING] if steered else taints or None
+    taints = [taint for taint in node.taints if taint.get("key") != PENDING_TAINT["key"]]
+    pending = mark is not None and mark.step is Step.WAITING
+    if pending != (len(taints) < len(node.taints)):
+        spec["taints"] = [*taints, PENDING_TAINT] if pending else taints or None
     annotation = replace(mark, cordoned=ours).annotation() if mark else None
     return {"metadata": {"resourceVersion": node.version, "annotations": {MARK: annotation}}, "spec": spec}

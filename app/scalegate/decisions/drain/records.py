@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from scalegate.decisions.drain.marks import MARK, STEERING
+from scalegate.decisions.drain.marks import MARK, PENDING_TAINT
 from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.kube.objects import Json, dig
 from scalegate.decisions.kube.quantities import parse_quantity
@@ -48,7 +48,8 @@ class Node:
         return frozenset(
             str(taint.get("key"))
             for taint in self.taints
-            if taint.get("effect") != STEERING["effect"] and not str(taint.get("key")).startswith(_CONDITIONS)
+            if taint.get("effect") != PENDING_TAINT["effect"]
+            and not str(taint.get("key")).startswith(_CONDITIONS)
         )
 
     @classmethod
