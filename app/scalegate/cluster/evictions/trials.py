@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import aclosing
 from itertools import islice
 
@@ -11,6 +13,7 @@ from scalegate.cluster.source import EVERYTHING, ClusterError, Source
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.preview import Preview, preview
+from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.timers import Timers
 from scalegate.decisions.eviction.topology.membership import MAX_OWNERS
 from scalegate.decisions.eviction.topology.nodes import Node
@@ -19,6 +22,8 @@ from scalegate.decisions.specs import tdb, zpdb
 
 MAX_OBJECTS, MAX_NODES = 500, 100
 """The most that is read for one admission, where it is not in memory."""
+PER_STATEFULSET = 3
+"""The pods whose nodes are read, to see whether it spans zones."""
 MOST_TRIED = {tdb.KIND: 500, zpdb.KIND: 5000}
 """Pods. A trial holds the event loop, for some tens of milliseconds at these sizes."""
 
@@ -36,6 +41,14 @@ async def read_ledger(source: Source, namespace: str, budget: Budget) -> Ledger 
     return Ledger.of(namespace, objects, Timers(), time.time())
 
 
+def _few_of_each(pods: list[Pod]) -> Iterator[Pod]:
+    seen: Counter[str] = Counter()
+    for pod in pods:
+        seen[pod.controller] += bool(pod.node)
+        if seen[pod.controller] <= PER_STATEFULSET:
+            yield pod
+
+
 async def try_budget(source: Source, owners: OwnerReader, ledger: Ledger, budget: Budget) -> Preview | None:
     """None if it has too many pods, or they are on too many nodes not in memory. Raises ClusterError."""
     most, nodes = MOST_TRIED[budget.kind], ledger.nodes
@@ -43,7 +56,7 @@ async def try_budget(source: Source, owners: OwnerReader, ledger: Ledger, budget
     if len(pods) > most:
         return None
     if not nodes and (budget.reads_nodes or budget.kind != tdb.KIND):
-        names = sorted({pod.node for pod in pods if pod.node})
+        names = sorted({pod.node for pod in (pods if budget.reads_nodes else _few_of_each(pods)) if pod.node})
         if budget.reads_nodes and len(names) > MAX_NODES:
             return None
         try:
