@@ -145,7 +145,7 @@ def test_a_queue_grows_the_fleet_and_a_lost_scrape_does_not_shrink_it(
     query = 'sum(queue{fleet="$fleet", namespace="$namespace"})'
     agones.apply(policy(prometheus(query, real.url, perReplica=10), buffer(2)), fleet(7))
     server = serve("--door=fleet", f"--fleet-allow-host={real.host}")
-    wait_for(lambda: agones.sync(server, 5) == 15)
+    wait_for(lambda: agones.sync(server, 5) == 15 and agones.conditions().get("Degraded") == "False Healthy")
     matchmaker.page(b"", status=500, path="/metrics")
     wait_for(lambda: agones.sync(server, 5) == 15 and agones.conditions()["Degraded"] == "True NoData")
     assert server.decisions()[-1]["reason"] == "failed-policy"
