@@ -12,22 +12,9 @@ from hypothesis import strategies as st
 from scalegate.decisions.fleet.headroom import Reading, Settings, State, step
 from scalegate.decisions.fleet.simulation import Sample, Servers, Setup, play
 from scalegate.decisions.fleet.tuning import BufferChoice, Problem, attempt
+from tests.objects.demand import DAY, HOUR, daily, demand
 
-HOUR, DAY = 3600, 86400
 SETTINGS = Settings(0.001, 90, 0, 100_000)
-
-
-def demand(days, level, noise=1.0):
-    """Noise that lingers for some minutes and grows with the load, as that of sessions does."""
-    dice, drift, samples = random.Random(1), 0, []
-    for time in range(0, int(days * DAY) + 1, 30):
-        drift = 0.95 * drift + dice.gauss(0, 0.31 * noise)
-        samples.append(Sample(time, max(round(level(time) + drift * math.sqrt(level(time))), 0)))
-    return samples
-
-
-def daily(time):
-    return 300 - 200 * math.cos(time / DAY * 2 * math.pi)
 
 
 def loop(trace, ends=(), settings=SETTINGS, sync=30, asked=lambda: 1, stored=lambda: True, before=None):

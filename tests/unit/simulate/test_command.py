@@ -2,28 +2,14 @@
 
 import json
 import runpy
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from click.testing import CliRunner
 
-from scalegate.cli.simulate.command import simulate
 from scalegate.decisions.errors import InputError
 from tests.unit.fleet.scenario import buffer, webhook
 from tests.unit.remote.site import Site, scale_to
-
-ROOT = Path(__file__).parents[3]
-EXAMPLES = ROOT / "examples" / "simulate"
-
-
-def run(*arguments, trace="Time,a\n0,10\n60,20\n600,20\n"):
-    source = [] if trace is None else ["--trace", "-"]
-    result = CliRunner().invoke(
-        simulate, [*source, *map(str, arguments)], input=trace, catch_exceptions=False
-    )
-    assert result.exit_code == 0, result.output
-    return result
+from tests.unit.simulate.running import EXAMPLES, ROOT, run
 
 
 @pytest.fixture

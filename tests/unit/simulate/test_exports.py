@@ -14,8 +14,7 @@ from scalegate.decisions.errors import InputError
 from scalegate.decisions.fleet.simulation import Sample
 from scalegate.traces import spacing
 from tests.unit.fleet.scenario import buffer, chain, webhook
-from tests.unit.simulate.test_command import run
-from tests.unit.simulate.test_traces import read
+from tests.unit.simulate.running import read, run
 
 CASES = Path(__file__).parent / "cases"
 BERLIN = ZoneInfo("Europe/Berlin")

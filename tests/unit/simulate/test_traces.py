@@ -9,14 +9,11 @@ from hypothesis import strategies as st
 
 from scalegate.decisions.errors import InputError
 from scalegate.manifests.documents import decode
-from scalegate.traces import Dialect, parse_trace, table
+from scalegate.traces import table
+from tests.unit.simulate.running import read
 
 START = datetime.fromisoformat("2026-03-14T00:00:00Z").timestamp()
 EXPECTED = [(START, 12), (START + 13 * 3600, 1250)]
-
-
-def read(text, **dialect):
-    return parse_trace(text, "t.csv", Dialect(**dialect))
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,9 @@ from scalegate.decisions.fleet import tuning
 from scalegate.decisions.fleet.decision import FleetPolicy
 from scalegate.decisions.fleet.simulation import Setup, simulate
 from scalegate.decisions.fleet.tuning import BufferChoice, HeadroomChoice, Problem
-from tests.unit.fleet.test_headroom_loop import HOUR, daily, demand
-from tests.unit.simulate.test_command import EXAMPLES
-from tests.unit.simulate.test_command import run as run_simulate
+from tests.objects.demand import HOUR, daily, demand
+from tests.unit.simulate.running import EXAMPLES
+from tests.unit.simulate.running import run as run_simulate
 
 TRACE = demand(0.25, daily)
 
