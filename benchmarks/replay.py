@@ -89,6 +89,8 @@ class Replay:
     async def read(self, request: Request):
         parents, _, plural = request.url.path.rpartition("/")
         namespace, query = parents.partition("/namespaces/")[2], request.query_params
+        if "/" in namespace:  # one object by name, such as a FleetPolicy whose conditions are due
+            return Response(status_code=404)
         if "watch" in query:
             events = self._events if plural == "pods" else asyncio.Queue()
             return StreamingResponse(self._watch(events, int(query["timeoutSeconds"])))
