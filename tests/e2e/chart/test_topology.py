@@ -45,7 +45,7 @@ def namespace(release):
     release.cluster.kubectl("delete", "tdb", "--all", f"--namespace={namespace}")
 
 
-def budget(**spec):
+def topology_budget(**spec):
     head = {"apiVersion": "scalegate.io/v1alpha1", "kind": "TopologyDisruptionBudget"}
     return head | {"metadata": {"name": "db"}, "spec": {"selector": {"matchLabels": LABELS}} | spec}
 
@@ -62,9 +62,10 @@ def stored(release, namespace):
 def test_a_budget_is_validated_enforced_and_shown_with_no_right_missing(release, namespace):
     cluster = release.cluster
     assert (
-        "maxUnavailable" in cluster.apply(budget(maxUnavailable="x"), namespace=namespace, check=False).stderr
+        "maxUnavailable"
+        in cluster.apply(topology_budget(maxUnavailable="x"), namespace=namespace, check=False).stderr
     )
-    cluster.apply(budget(), namespace=namespace)
+    cluster.apply(topology_budget(), namespace=namespace)
     wait_for(lambda: stored(release, namespace).get("ready") == "2/2")
     renew_lease(cluster, "node")
     doctor_says(release, f"^warning +budgets +budget {namespace}/db: .*no majority is left")
@@ -91,7 +92,7 @@ def test_a_budget_is_validated_enforced_and_shown_with_no_right_missing(release,
 
 
 def test_a_frozen_budget_is_a_fault_with_its_own_kind_in_the_fix(release, namespace):
-    release.cluster.apply(budget(maxUnavailable=0), namespace=namespace)
+    release.cluster.apply(topology_budget(maxUnavailable=0), namespace=namespace)
     doctor_says(
         release, "^fault +budgets .*can never be met.*\n +fix: kubectl edit topologydisruptionbudget db"
     )
@@ -110,7 +111,7 @@ def test_an_owner_that_is_not_listed_is_named_until_it_is(release, namespace):
     for pod in ("db-a-0", "db-b-0"):
         cluster.patch(f"/api/v1/namespaces/{namespace}/pods/{pod}", owned).raise_for_status()
     cluster.kubectl("delete", "statefulsets", "--all", f"--namespace={namespace}")
-    cluster.apply(budget(), namespace=namespace)
+    cluster.apply(topology_budget(), namespace=namespace)
 
     doctor_says(release, "^fault +budgets .*shards/scale.*\n +fix: .*topologyBudgets.scaleResources")
     assert try_evicting(cluster, namespace).status_code == 429
@@ -119,7 +120,7 @@ def test_an_owner_that_is_not_listed_is_named_until_it_is(release, namespace):
 
 
 def test_with_the_kind_off_the_server_needs_none_of_its_rights_and_doctor_says_so(release, namespace):
-    release.cluster.apply(budget(maxUnavailable=0), namespace=namespace)
+    release.cluster.apply(topology_budget(maxUnavailable=0), namespace=namespace)
     wait_for(lambda: try_evicting(release.cluster, namespace).status_code == 429)
     release.kill()
     release.upgrade("topologyBudgets.enabled=false")
