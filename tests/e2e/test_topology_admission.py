@@ -100,6 +100,8 @@ def test_budgets_of_both_kinds_are_told_of_each_other(here):
     assert "its pods are in a, b, c" in here.warnings(old, dry_run="none")["zpdb/spans-zones"]
     whole, masters = recipe("eck")
     wait_for(lambda: 'ZoneAwarePodDisruptionBudget "logs"' in here.warnings(whole).get("tdb/overlap", ""))
+    looser = zpdb.budget(labels=operators.ELASTICSEARCH, name="looser", maxUnavailable=2)
+    wait_for(lambda: "zpdb/spans-zones" in here.warnings(looser))  # now from memory
     here.kubectl("delete", "zpdb/logs")
     wait_for(lambda: here.warnings(whole) == {})
     here.warnings(masters, dry_run="none")

@@ -2,17 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Mapping
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple, Protocol, TypeVar
 
+from scalegate.cluster.fleet.view import StoredFleet
 from scalegate.cluster.mirror import Key, Mirror
 from scalegate.cluster.resources import FLEET_POLICIES, FLEETS, Resource
 from scalegate.cluster.source import ClusterError, Source
+from scalegate.decisions.admission.findings import Finding
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.admission.rules import BUDGET, Kind
-from scalegate.decisions.admission.wiring.links import AUTOSCALER, FLEET, Links, read_links
+from scalegate.decisions.admission.wiring.links import AUTOSCALER, FLEET, Fleet, Links, read_links
 from scalegate.decisions.admission.wiring.namespace import Name, Namespace
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.preview import Preview
@@ -25,6 +27,8 @@ MAX_READS = 16
 """How many Fleets and FleetPolicies are read for one request."""
 
 K = TypeVar("K")
+Fleets = Mapping[Key, StoredFleet | None]
+"""The fleet door's copy."""
 
 log = logging.getLogger(__name__)
 
@@ -57,8 +61,14 @@ class _Autoscaler(NamedTuple):
 
 class Neighbours:
     def __init__(
-        self, source: Source, kinds: Iterable[Kind], budgets: Ledgers | None, services: Collection[str] = ()
+        self,
+        source: Source,
+        kinds: Iterable[Kind],
+        budgets: Ledgers | None,
+        services: Collection[str] = (),
+        fleets: Fleets | None = None,
     ) -> None:
+        self._fleets = {} if fleets is None else fleets
         self._source, self._budgets, self._services = source, budgets, services
         self._by_target: dict[tuple[str, str, str], dict[str, Links | None]] = {}
         self._by_policy: dict[tuple[str, str | None], dict[str, Links | None]] = {}
@@ -106,8 +116,21 @@ class Neighbours:
             log.warning("cannot try a budget on the pods in %s: %s", namespace, why)
             return printable(shorten(why, 150))
 
-    async def wired_to(self, links: Links, namespace: str, context: Context, seconds: float) -> Namespace:
-        """They are read afresh: a watch could still lack the Fleet that the same `kubectl apply` has made."""
+    async def wiring_findings(
+        self, links: Links, namespace: str, context: Context, seconds: float
+    ) -> list[Finding]:
+        """A warning rests on fresh reads: a watch could lack the Fleet that the same apply has just made."""
+        known = self._with_callers(links, namespace, context)
+        for kind, name in known.to_read(links):
+            if kind == FLEET and (fleet := self._fleets.get((namespace, name))):
+                known.fleets[name] = Fleet(frozenset(fleet.template), fleet.policy_name or name)
+        if not known.to_read(links) and not any(known.findings(links, with_its_policies=True)):
+            return []
+        known = self._with_callers(links, namespace, context)
+        await self._read_all(known, links, namespace, seconds)
+        return list(known.findings(links, with_its_policies=True))
+
+    def _with_callers(self, links: Links, namespace: str, context: Context) -> Namespace:
         known = Namespace(context)
         if links.kind != AUTOSCALER:
             callers = (
@@ -116,6 +139,9 @@ class Neighbours:
                 self._by_policy.get((namespace, None), {}),
             )
             known.autoscalers += filter(None, islice(chain(*(each.values() for each in callers)), MAX_READS))
+        return known
+
+    async def _read_all(self, known: Namespace, links: Links, namespace: str, seconds: float) -> None:
         tried: set[Name] = set()
         try:
             async with asyncio.timeout(min(seconds, WAIT_SECONDS)):
@@ -125,7 +151,6 @@ class Neighbours:
                     await asyncio.gather(*(self._read(known, namespace, *name) for name in names))
         except TimeoutError:
             log.warning("cannot check the wiring of a %s in %s: timed out", links.kind, namespace)
-        return known
 
     async def _read(self, known: Namespace, namespace: str, kind: str, name: str) -> None:
         try:

@@ -20,12 +20,13 @@ from scalegate.cluster.supervisor import Supervisor
 from scalegate.cluster.watch import LISTS_AT_ONCE, Watch
 from scalegate.decisions.eviction.budget import Budget, budget_key
 from scalegate.decisions.eviction.ledger import Ledger
-from scalegate.decisions.eviction.preview import Preview
+from scalegate.decisions.eviction.preview import Preview, may_have_concerns
 from scalegate.decisions.eviction.status import BudgetStatus, statuses
 from scalegate.decisions.eviction.timers import Timers
 from scalegate.decisions.eviction.topology.nodes import Node
 from scalegate.decisions.kube.durations import spoken
-from scalegate.decisions.kube.objects import Json
+from scalegate.decisions.kube.objects import Json, dig
+from scalegate.decisions.kube.selectors import Selector
 
 OWN_WATCHES = 10
 """Up to this many guarded namespaces, each has its own watches. Beyond, they share cluster-wide ones."""
@@ -50,14 +51,14 @@ class Budgets:
         self.guards: dict[str, Guard] = {}
         self.unread: list[str] = []
         """After `load`: what this user may not read, and what follows from that."""
-        self._watches, self._was_ready = Supervisor(), False
+        self._watches, self._was_ready, self._watching_nodes = Supervisor(), False, False
         self._shared_watches: dict[Resource, Watch] = {}
         self._nodes: dict[str, Node] = {}
         nodes = Mirror(source, NODES, Node.parse, on_change=self._on_node, kept_in=self._nodes)
         owners = OwnerReader(source, as_user=not serving)
         self._shared = Shared(source, self._shared_watch, self._nodes, nodes, owners, serving)
         self._node_mirrors: list[Mirror[Any]] = []
-        """It has the one, from when a budget first needs it."""
+        """It has the one, from when a budget first cannot do without it."""
         self._budgets: list[Mirror[Any]] = []
         self._follow(BUDGETS, partial(read_budget, BUDGETS), self._on_budget, namespace)
         if topology_budgets:
@@ -71,7 +72,13 @@ class Budgets:
         namespace: str | None,
     ) -> None:
         mirror = Mirror(
-            self._source, resource, slim, namespace=namespace, on_change=on_change, trust_silence=False
+            self._source,
+            resource,
+            slim,
+            namespace=namespace,
+            on_change=on_change,
+            on_list=self._watch_nodes,
+            trust_silence=False,
         )
         self._budgets.append(mirror)
         self._watches.start(mirror)
@@ -119,8 +126,16 @@ class Budgets:
 
     async def preview(self, obj: Json) -> Preview | None:
         """For a budget that is not stored yet. None if there is too much to read. Raises ClusterError."""
-        budget, namespace = Budget.parse(obj), obj["metadata"]["namespace"]
+        namespace = obj["metadata"]["namespace"]
         guard = None if self.why_unknown(namespace) else self.guards.get(namespace)
+        in_memory = guard and self._shared.node_mirror.synced and obj.get("kind") == BUDGETS.kind
+        if (
+            guard
+            and in_memory
+            and not may_have_concerns(guard.ledger, Selector.parse(dig(obj, "spec", "selector")))
+        ):
+            return Preview(None, None, [])
+        budget = Budget.parse(obj)
         ledger = guard.ledger if guard else await read_ledger(self._source, namespace, budget)
         return await try_budget(self._source, self._shared.owners, ledger, budget) if ledger else None
 
@@ -200,6 +215,7 @@ class Budgets:
         budget = replace(budget, observe=True) if budget and self._observe else budget
         with self._guard(key[0]) as guard:
             guard.ledger.put_budget(key[1], budget, time.time())
+        self._watch_nodes()
 
     def _on_topology_budget(self, key: Key, old: Stored | None, stored: Stored | None) -> None:
         with self._guard(key[0]) as guard:
@@ -208,7 +224,16 @@ class Budgets:
             )
             if guard.reads_nodes and not self._node_mirrors:
                 self._node_mirrors.append(self._shared.node_mirror)
-                self._watches.start(self._shared.node_mirror)
+        self._watch_nodes()
+
+    def _watch_nodes(self) -> None:
+        """The right to nodes comes with the second CRD. A server that has it warns of zones from memory."""
+        has_crd = any(mirror.version for mirror in self._budgets[1:])
+        if not self._watching_nodes and (
+            self._node_mirrors or (self._shared.serving and self.guards and has_crd)
+        ):
+            self._watching_nodes = True
+            self._watches.start(self._shared.node_mirror)
 
     def _on_node(self, key: Key, old: Node | None, node: Node | None) -> None:
         if node is None:

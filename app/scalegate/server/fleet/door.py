@@ -48,6 +48,7 @@ class FleetDoor:
     ) -> None:
         self._telemetry, self._clock = telemetry, clock
         self._view = FleetView(source)
+        self.fleets = self._view.fleets.items
         self._histories = Histories(source, self._view)
         self._reports = Reports(source, self._view, lambda: clock().timestamp())
         self._caller = Caller(

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from fastapi import APIRouter, Request, Response
 
-from scalegate.cluster.neighbours import WAIT_SECONDS, Coverage, Ledgers, Neighbours, resource_of
+from scalegate.cluster.neighbours import WAIT_SECONDS, Coverage, Fleets, Ledgers, Neighbours, resource_of
 from scalegate.cluster.source import ClusterError, Source
 from scalegate.decisions.admission.across import shared_target_findings
 from scalegate.decisions.admission.budgets import coverage_findings, ledger_findings, preview_findings
@@ -53,6 +53,7 @@ class ValidationDoor:
         *,
         budgets: Ledgers | None = None,
         coverage: Coverage | None = None,
+        fleets: Fleets | None = None,
     ) -> None:
         kinds = kinds_named(settings.kinds)
         self._source, self._telemetry, self._coverage = source, telemetry, coverage
@@ -63,7 +64,7 @@ class ValidationDoor:
         )
         self._check_host = AllowedHosts(settings.fleet_allow_host).check if "fleet" in settings.door else None
         self._services = frozenset(filter(None, [settings.webhook_configuration]))
-        self._neighbours = Neighbours(source, kinds, budgets, self._services)
+        self._neighbours = Neighbours(source, kinds, budgets, self._services, fleets)
         self._worker = Worker(self._config)
         self.router = APIRouter()
         for path in PATHS:
@@ -107,8 +108,7 @@ class ValidationDoor:
             autoscalers = self._neighbours.autoscalers_of(kind, namespace, result.target)
             result.add(shared_target_findings(kind, subject.name, result.target, autoscalers, context))
         if result.links:
-            known = await self._neighbours.wired_to(result.links, namespace, context, seconds)
-            result.add(known.findings(result.links, with_its_policies=True))
+            result.add(await self._neighbours.wiring_findings(result.links, namespace, context, seconds))
         if result.budget:
             await self._try_budget(subject, result.budget, result, context, seconds)
 
