@@ -42,18 +42,21 @@ def _settings(cls: type[T], flags: Flags) -> T:
 
 def _doors(source: Source, flags: Flags, telemetry: Telemetry, services: list[Service]) -> dict[str, Door]:
     doors: dict[str, Door] = {}
-    budgets = None
+    budgets = fleets = None
     if "eviction" in flags["door"]:
         doors["eviction"] = door = EvictionDoor(source, _settings(EvictionSettings, flags), telemetry)
         budgets = door.budgets
+    if "fleet" in flags["door"]:
+        doors["fleet"] = fleet_door = FleetDoor(source, _settings(FleetSettings, flags), telemetry)
+        fleets = fleet_door.fleets
     if "admission" in flags["door"]:
         serves_budgets = "eviction" in doors and any(kind in BUDGETS for kind in kinds_named(flags["kinds"]))
         coverage = Coverage(source, flags["webhook_configuration"] if serves_budgets else None)
         services.append(coverage)
         settings = _settings(ValidationSettings, flags)
-        doors["admission"] = ValidationDoor(source, settings, telemetry, budgets=budgets, coverage=coverage)
-    if "fleet" in flags["door"]:
-        doors["fleet"] = FleetDoor(source, _settings(FleetSettings, flags), telemetry)
+        doors["admission"] = ValidationDoor(
+            source, settings, telemetry, budgets=budgets, coverage=coverage, fleets=fleets
+        )
     return doors
 
 
