@@ -89,13 +89,13 @@ class Replay:
     async def read(self, request: Request):
         parents, _, plural = request.url.path.rpartition("/")
         namespace, query = parents.partition("/namespaces/")[2], request.query_params
-        if "/" in namespace:  # one object by name, such as a FleetPolicy whose conditions are due
-            return Response(status_code=404)
         if "watch" in query:
             events = self._events if plural == "pods" else asyncio.Queue()
             return StreamingResponse(self._watch(events, int(query["timeoutSeconds"])))
+        if "limit" not in query:  # one object by name, such as a node
+            return Response(status_code=404)
         first = int(query.get("continue", 0))
-        last = first + int(query.get("limit", sys.maxsize))
+        last = first + int(query["limit"])
         if "fieldSelector" in query:
             items, more = [], False
         elif plural == "pods":
