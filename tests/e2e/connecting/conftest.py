@@ -107,7 +107,9 @@ print(json.dumps({{"apiVersion": question["apiVersion"], "kind": "ExecCredential
     def kubectl(self):
         """Who kubectl is to the API server, or None if it does not get there."""
         command = [tool("kubectl"), "auth", "whoami", "-o=json"]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+        # Where a kubeconfig names no cluster, kubectl would otherwise try localhost:8080.
+        env = os.environ | {"KUBERNETES_MASTER": self.plane.url}
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, env=env)
         return None if done.returncode else json.loads(done.stdout)["status"]["userInfo"]
 
     async def scalegate(self):

@@ -1,6 +1,7 @@
 """The timers that close the gaps that claims leave."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from scalegate.decisions.eviction.records import Pod
 
@@ -19,6 +20,11 @@ class Timers:
     """An eviction that is not pinned to a UID can land late, on the next pod of the same name."""
     skew: float = 0
     """How much later than its timestamp a pod may really have been created."""
+
+    @classmethod
+    def of_server(cls, expiry: float, settle: float, *, follows_peers: bool) -> Self:
+        """A short settling time is not swamped by the skew. Beside its peers a server may settle in full."""
+        return cls(expiry, settle=settle, skew=CLOCK_SKEW if follows_peers else min(CLOCK_SKEW, settle / 2))
 
     def claim_ends(self, pod: Pod) -> float:
         return pod.claimed + self.expiry if pod.claimed else 0

@@ -14,7 +14,7 @@ from scalegate.cluster.evictions.peers import Peers
 from scalegate.cluster.source import Source
 from scalegate.cluster.supervisor import Job
 from scalegate.decisions.eviction.exemptions import EXEMPT_USERS
-from scalegate.decisions.eviction.timers import CLOCK_SKEW, Timers
+from scalegate.decisions.eviction.timers import Timers
 from scalegate.decisions.kube.selectors import Selector
 from scalegate.server.bodies import MAX_VALUES, read_body, seconds_to_answer
 from scalegate.server.evictions.metrics import BudgetMetrics
@@ -38,8 +38,10 @@ class EvictionSettings:
 class EvictionDoor:
     def __init__(self, source: Source, settings: EvictionSettings, telemetry: Telemetry) -> None:
         self._require_pin = settings.require_pin
-        skew = CLOCK_SKEW if settings.peer_pods else min(CLOCK_SKEW, settings.settle_seconds / 2)
-        timers = Timers(expiry=settings.claim_seconds, settle=settings.settle_seconds, skew=skew)
+        follows_peers = settings.peer_pods is not None
+        timers = Timers.of_server(
+            settings.claim_seconds, settings.settle_seconds, follows_peers=follows_peers
+        )
         self.budgets = Budgets(
             source, timers, observe=settings.observe, serving=True, topology_budgets=settings.topology_budgets
         )
