@@ -11,6 +11,7 @@ from tests.objects.zpdb import budget
 from tests.rig.control_plane import ControlPlane
 from tests.rig.processes import wait_for
 from tests.rig.server import Server, registered
+from tests.rig.tools import ROOT
 
 PODS = f"/api/v1/namespaces/{workload.NAMESPACE}/pods"
 EVICTIONS = [{"apiGroups": [""], "operations": ["CREATE"], "resources": ["pods/eviction"]}]
@@ -48,12 +49,14 @@ class Cluster(ControlPlane):
 
     def populate(self, count):
         self.install_crds()
+        self.install_crds(ROOT / "tests" / "e2e" / "agones-crds.yaml")
         self.create("/api/v1/namespaces", {"metadata": {"name": workload.NAMESPACE}})
         zones = [workload.statefulset(zone, count // len(workload.ZONES)) for zone in workload.ZONES]
         self.apply(
             *zones,
             budget(maxUnavailable=workload.ALLOWANCE),
             *workload.fleet_policies(),
+            workload.FLEET,
             namespace=workload.NAMESPACE,
         )
         self.names = workload.pod_names(count)

@@ -33,6 +33,12 @@ FLEET_POLICIES = {
     "Schedule": _schedule("0 * * * *", "2h"),
     "Chain": {"type": "Chain", "chain": [_schedule("0 0 29 2 *", "1m"), _BUFFER]},
 }
+FLEET = {
+    "apiVersion": "agones.dev/v1",
+    "kind": "Fleet",
+    "metadata": {"name": "arena"},
+    "spec": {"replicas": 50},
+}
 
 
 def pod_names(count):
