@@ -92,7 +92,9 @@ class Mirror(Generic[T]):
         self.version = 0
         """The resourceVersion of the last list or event. The copy has every change up to it."""
         self.ordered = False
-        self.listed = asyncio.Event()
+        self.synced = False
+        """The first list is in."""
+        self._listed: asyncio.Event | None = None
         self._watch: Watch | None = None
         self._joined = False
         self._confirmed = time.monotonic()
@@ -103,9 +105,12 @@ class Mirror(Generic[T]):
         self._unreadable: dict[Key, _Unreadable] = {}
 
     @property
-    def synced(self) -> bool:
-        """The first list is in."""
-        return self.listed.is_set()
+    def listed(self) -> asyncio.Event:
+        """Set once it is `synced`. Few of the thousands of copies are ever waited for."""
+        self._listed = self._listed or asyncio.Event()
+        if self.synced:
+            self._listed.set()
+        return self._listed
 
     @property
     def tried(self) -> bool:
@@ -222,7 +227,9 @@ class Mirror(Generic[T]):
         self._confirmed = absent_since or asked
         if self._watch:
             self._watch.newest = max(self._watch.newest, version)
-        self.listed.set()
+        self.synced = True
+        if self._listed:
+            self._listed.set()
         self._on_list()
         for event in backlog:
             if event[0] > self.version:
