@@ -17,6 +17,8 @@ HOSTNAME = "kubernetes.io/hostname"
 CONTROLLERS = "statefulset", "deployment", "replicaset", "disruption", "garbagecollector"
 BRISK = "--kube-api-qps=500", "--kube-api-burst=1000"
 """With the default of 20 calls a second, a test would measure the controllers' rate limit."""
+AT_ONCE = 8
+"""Real kubelets do not wait for each other's calls."""
 
 
 @contextmanager
@@ -49,7 +51,7 @@ class Kubelets:
     """Makes a pod of `namespaces` Ready `startup` seconds after it is bound, and removes it `shutdown`
     seconds after it is deleted. Either may be a function of the pod. No container runs.
 
-    One thread follows a watch and another acts when a pod is due. A call that fails is made again, so both
+    One thread follows a watch and the others act when a pod is due. A call that fails is made again, so they
     outlast a restart of the API server.
     """
 
@@ -61,7 +63,8 @@ class Kubelets:
         self.may_start.set()
         self._lost, self._planned, self._due, self._order = set(), set(), [], itertools.count()
         self._changed, self._closing = threading.Condition(), threading.Event()
-        self._threads = [threading.Thread(target=run, daemon=True) for run in (self._follow, self._act)]
+        acting = [self._act] * AT_ONCE
+        self._threads = [threading.Thread(target=run, daemon=True) for run in (self._follow, *acting)]
 
     def __enter__(self):
         for thread in self._threads:

@@ -90,7 +90,7 @@ class Run:
             self._look()
             self._steps.looked.set()
             self._steps.looked.clear()
-            await asyncio.sleep(max(time.process_time() - began, 0.01))  # events come in bursts
+            await asyncio.sleep(max(time.process_time() - began, 0.03))  # events come in bursts
             with suppress(TimeoutError):
                 async with asyncio.timeout(TICK_SECONDS):
                     await self._live.changed.wait()
@@ -121,6 +121,8 @@ class Run:
     def _start_nodes(self) -> None:
         standing, now = self.standing, time.monotonic()
         pending, cordoned = set(standing.at(*_PENDING)), set(standing.at(Step.CORDONED))
+        if not pending:
+            return
         if now >= self._plan_after and (
             standing.moved > self._planned or now > self._planned + REPLAN_SECONDS
         ):
