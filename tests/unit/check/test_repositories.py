@@ -280,6 +280,13 @@ def test_only_the_files_of_one_cluster_are_compared():
         run("regions --cluster region/*")
 
 
+def test_many_clusters_make_no_long_summary():
+    for number in range(10):
+        write(f"many/{number}/a.yaml", WHOLE.replace("arena", f"arena-{number}"))
+    assert "not checked: 4 more" in run("many --cluster many/*").stdout
+    assert run("many --cluster many/* -v").stdout.count("not checked: Fleets") == 10
+
+
 def test_a_cluster_has_its_namesakes_and_the_files_of_no_cluster():
     rival = Path("regions/eu/fas.yaml").read_text().replace("arena-eu", "rival")
     write("more/eu/a.yaml", rival)

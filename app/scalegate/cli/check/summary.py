@@ -27,8 +27,11 @@ def summary(outcome: Outcome, verbose: bool = False) -> str:
         *note("checked with their patches applied, as they are not valid alone", outcome.bases, verbose),
         *note("checked except where Flux or Helm fills in a value", outcome.with_variables, verbose),
         *note("checked without the rules on changes, which need --old", new, verbose),
-        *(f"not checked: {inert(line)}" for line in outcome.unchecked),
     ]
+    unchecked = [f"not checked: {inert(line)}" for line in outcome.unchecked]  # each cluster has its own
+    if not verbose and (more := len(unchecked) - 2 * _FEW) > 0:
+        unchecked[2 * _FEW :] = [f"not checked: {more:,} more, which --verbose lists"]
+    lines += unchecked
     if outcome.assumed_one_cluster:
         lines.append("all files were taken for one cluster; if they are not, add --cluster 'FOLDER/*'")
     return "\n".join([*lines, _counts(outcome)])
