@@ -1,5 +1,7 @@
 """A group that lives through events: `spread("aabbcc").gone("db-0").evict("db-2")`."""
 
+from dataclasses import replace
+
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.decide import decide
 from scalegate.decisions.eviction.ledger import Ledger
@@ -44,7 +46,10 @@ class Spread:
     def budget(self, **spec):
         obj = topology_budget(labels=LABELS, namespace="prod", **spec)
         obj["metadata"]["uid"] = "uid-budget"
+        owners = self.ledger.owners.copy()
         self.ledger.put_budget(KEY, Budget.parse(self._keep(obj)), NOW)
+        for key, owner in owners.items():  # as the keeper would read them
+            self.ledger.put_owner(key, owner, NOW)
         self.ledger.load_roster(KEY, None, NOW)
         return self
 
@@ -91,6 +96,11 @@ class Spread:
 
     def pending(self, name, node=None):
         return self.pod(name, node, new=True, ready=False, phase="Pending")
+
+    def unschedulable(self, name):
+        self.pending(name)
+        self.ledger.put_pod(name, replace(self.ledger.pods[name], trouble="Unschedulable"), NOW)
+        return self
 
     def gone(self, *names):
         for name in names:

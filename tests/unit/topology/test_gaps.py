@@ -3,7 +3,7 @@
 import pytest
 
 from scalegate.decisions.eviction.claim import Claim
-from scalegate.decisions.eviction.owners import Owner
+from scalegate.decisions.eviction.owners import NO_SCALE, UNSERVED, Owner
 from tests.unit.eviction.scenario import LABELS, NOW
 from tests.unit.topology.scenario import CUSTOM, DEPLOYMENT, STATEFULSET, Spread
 
@@ -63,8 +63,7 @@ def test_a_pod_that_was_never_anywhere_counts_against_every_zone(owner):
 
 
 def test_an_unschedulable_replacement_is_named():
-    group = Spread("abc", DEPLOYMENT).gone("db-0").pending("db-x")
-    group.ledger.pods["db-x"].trouble = "Unschedulable"
+    group = Spread("abc", DEPLOYMENT).gone("db-0").unschedulable("db-x")
     assert group.evict("db-1").explanation.endswith("no node fits db-x: uncordon or add one")
 
 
@@ -103,6 +102,19 @@ def test_an_owner_is_forgotten_once_it_and_its_pods_are_gone():
     assert group.may_go() == []
     assert group.gone("db-1").may_go() == ["new-0"]
     assert list(group.census.headcounts) == ["StatefulSet/new"]
+
+
+@pytest.mark.parametrize(("owner", "forgotten"), [(NO_SCALE, False), (UNSERVED, True)])
+def test_an_owner_that_cannot_be_counted_outlasts_its_pods_unless_its_kind_is_gone(owner, forgotten):
+    group = Spread("abc").pod("other", "a", owner=CUSTOM)
+    group.ledger.put_owner("Herd.example.com/db", owner, NOW)
+    assert group.may_go() == []
+    assert bool(group.gone("other").may_go()) is forgotten
+
+
+def test_gaps_do_not_make_the_largest_group_too_large():
+    group = Spread("ab" * 2500, DEPLOYMENT, maxUnavailable="100%").gone("db-0", "db-2").pod("db-x", "a")
+    assert group.evict("db-4").allowed
 
 
 def test_an_owner_that_has_no_pod_at_all_is_found_by_its_template():

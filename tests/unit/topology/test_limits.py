@@ -104,6 +104,7 @@ def test_deletes_are_judged_only_under_guard_deletes_and_while_the_pod_is_wanted
     assert Spread("abc", guardDeletes=True).gone("db-0").delete("db-1").reason == "other-zone"
     assert Spread("abc", guardDeletes=True).gone("db-0").wants(2).delete("db-2").reason == "exempt"
     assert Spread("abc", DEPLOYMENT, guardDeletes=True).wants(0).delete("db-2").reason == "exempt"
+    assert Spread("abc", CUSTOM, guardDeletes=True).wants(0).delete("db-2").reason == "within-budget"
 
 
 def owned_by(owner):
@@ -155,6 +156,23 @@ def test_the_status_names_the_owner_that_is_short_and_warns_of_no_spread_meanwhi
 def test_replicas_that_is_too_high_gives_the_number_to_set():
     assert Spread("abc", replicas=5).status().never.endswith("set spec.replicas to 3")
     assert Spread("abc", replicas=3).gone("db-2").report()["problem"].endswith("set spec.replicas to 2")
+
+
+def test_the_status_does_not_depend_on_the_order_of_events():
+    def status(*names):
+        group = Spread("abc" * 10)
+        only = native(
+            spec={"selector": {"matchLabels": {"role": "master"}}}, expectedPods=2, desiredHealthy=2
+        )
+        group.ledger.put_native_budget("pdb", NativeBudget.parse(only))
+        for name, zone in (("db-27", "a"), ("db-28", "b")):
+            group.pod(name, zone, labels=LABELS | {"role": "master"})
+        for name in names:
+            group.unschedulable(name)
+        return group.report()
+
+    assert status("db-0", "db-3") == status("db-3", "db-0")
+    assert "the PodDisruptionBudget pdb allows 0" in status()["conditions"][-1]["message"]
 
 
 def test_a_zone_with_half_of_the_pods_is_warned_of():

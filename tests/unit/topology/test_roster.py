@@ -85,3 +85,8 @@ async def test_a_typo_in_the_spec_leaves_the_stored_one_alone():
     assert [
         ("roster" in status, "fix spec.maxUnavailable" in status["problem"]) for status in port.writes
     ] == [(False, True)]
+
+
+async def test_a_pending_pod_does_not_wait_for_a_roster_that_will_never_be_stored():
+    port = Port(Spread("abc", maxUnavailable="one").pending("db-0", "a"), 200, FORMAT_1)
+    assert await port.keeper.confirm("db-0", {}) is None

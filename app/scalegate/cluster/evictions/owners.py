@@ -9,7 +9,7 @@ from scalegate.cluster.api import Api
 from scalegate.cluster.discovery import find_kind
 from scalegate.cluster.resources import DEPLOYMENTS, STATEFULSETS, TOPOLOGY_BUDGETS, Resource
 from scalegate.cluster.source import ClusterError, Source
-from scalegate.decisions.eviction.owners import GONE, NO_SCALE, UNREAD, Owner
+from scalegate.decisions.eviction.owners import GONE, NO_SCALE, UNREAD, UNSERVED, Owner
 from scalegate.decisions.eviction.records import StatefulSet
 from scalegate.decisions.kube.objects import dig
 from scalegate.decisions.text import shorten
@@ -63,7 +63,7 @@ class OwnerReader:
             get = partial(api.request, "GET")
             found = self._kinds[kind] = await find_kind(get, group or _BUILT_IN_GROUPS.get(plain, ""), plain)
         if found is None:
-            return Owner(None, "the API server does not serve its kind")
+            return UNSERVED
         resource, has_scale = found
         if not has_scale:
             return NO_SCALE

@@ -24,7 +24,6 @@ from scalegate.decisions.eviction.topology.membership import MAX_OWNERS
 from scalegate.decisions.eviction.topology.report import blind_report, report
 from scalegate.decisions.eviction.topology.roster import Roster, read_by
 from scalegate.decisions.kube.objects import Json
-from scalegate.decisions.specs.tdb import MAX_PODS
 
 POLL_SECONDS, BUSY_POLL_SECONDS = 15, 3
 """How often a `/scale` is read, and how often while pods are missing or it cannot be read."""
@@ -110,7 +109,7 @@ class RosterKeeper:
     @property
     def _has_roster(self) -> bool:
         """A typo in the spec must not cost the stored one."""
-        return not self.stored.budget.fault and len(self.census.entries) <= MAX_PODS
+        return not self.stored.budget.fault and not self.census.oversized
 
     @property
     def _current(self) -> bool:
@@ -144,14 +143,15 @@ class RosterKeeper:
         self.stored = stored
         return True
 
+    def _scaled(self) -> list[str]:
+        """The owners that only their `/scale` tells of."""
+        keys = self.census.headcounts.keys() - {self.census.budget.key}
+        return sorted(key for key in keys if not key.startswith(WATCHED))
+
     async def poll_owners(self) -> None:
-        now, census = self._port.now(), self.census
-        polled = [
-            key for key in census.headcounts if not key.startswith(WATCHED) and key != census.budget.key
-        ]
+        now, polled = self._port.now(), self._scaled()
         for key in self._polled.keys() - polled:
             del self._polled[key]
-            self._ledger.drop_owner_if_unfollowed(key)
         if due := [
             key for key in polled[:MAX_OWNERS] if now >= self._polled.get(key, 0) + self._interval(key)
         ]:
@@ -168,8 +168,9 @@ class RosterKeeper:
     async def _read_owners(self, keys: Collection[str]) -> dict[str, Owner]:
         """What is watched is left to its watch, which a slow read must not undo."""
         read = await self._port.read_owners(keys)
+        scaled = self._scaled() if self._current else ()
         for key, owner in read.items():
-            if not key.startswith(WATCHED) and key != self.census.budget.key and owner is not UNREAD:
+            if key in scaled and owner is not UNREAD:
                 self._ledger.put_owner(key, owner, self._port.now())
         return read
 
@@ -236,4 +237,6 @@ class RosterKeeper:
 
     def _is_stored(self, name: str) -> bool:
         entry, roster = self.census.entries.get(name), self.stored.roster
+        if not self._has_roster:  # its budget refuses all but a Pending pod
+            return True
         return entry is None or (roster is not None and roster.members.get(name) == entry)

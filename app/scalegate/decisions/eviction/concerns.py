@@ -12,9 +12,9 @@ from scalegate.decisions.eviction.records import NativeBudget
 def concerns(ledger: Ledger, group: Group) -> Iterator[Concern]:
     yield from group.membership.concerns()
     native_budgets: dict[str, NativeBudget] = {}
-    for zone in group.membership.zones:
-        for pod in filter(None, map(group.member, group.membership.sample(zone))):
-            native_budgets |= ledger.native_budgets.matching(pod.labels)
+    members = filter(None, map(group.member, group.seats if ledger.native_budgets else ()))
+    for pod in {id(pod.shared_labels): pod for pod in members}.values():
+        native_budgets |= ledger.native_budgets.matching(pod.labels)
     for name, native in sorted(native_budgets.items()):
         if native.allowance is not None and native.allowance < (ours := _room_under(group, native)):
             message = (

@@ -9,7 +9,7 @@ from typing import Self
 
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.group import Group
-from scalegate.decisions.eviction.owners import DEPLOYMENT, STATEFULSET, Owner
+from scalegate.decisions.eviction.owners import DEPLOYMENT, STATEFULSET, WATCHED, Owner
 from scalegate.decisions.eviction.records import NativeBudget, Pod, StatefulSet, split_name
 from scalegate.decisions.eviction.statefulsets import StatefulSetMembership
 from scalegate.decisions.eviction.timers import Timers
@@ -103,6 +103,8 @@ class Ledger:
             self._followers.setdefault(subject, {})[budget] = self.groups[budget]
         elif (groups := self._followers.get(subject)) and groups.pop(budget, None) and not groups:
             del self._followers[subject]
+            if not subject.startswith(WATCHED):  # nothing would correct or remove it
+                self.owners.pop(subject, None)
 
     def enforces(self, *, deletes: bool) -> bool:
         """Whether any budget could refuse an eviction, or a delete."""
@@ -165,11 +167,6 @@ class Ledger:
             expecting = self._selecting.matching(new.template) if new and new.template is not None else {}
             for budget in self.censuses.keys() & (self._followers.get(key, {}) | expecting):
                 self.groups[budget].refresh_all(self.censuses[budget].owner_changed(key), now)
-
-    def drop_owner_if_unfollowed(self, key: str) -> None:
-        """For an owner that no watch will remove."""
-        if key not in self._followers:
-            self.owners.pop(key, None)
 
     def node_changed(self, name: str, old: Node | None, now: float) -> None:
         new = self.nodes.get(name)

@@ -45,9 +45,6 @@ class Membership(Protocol):
     def seat_of(self, pod: Pod) -> Seat | Cause:
         """Where a pod that counts would be missed, or why that is not known."""
 
-    def sample(self, zone: str) -> Iterable[str]:
-        """A few of a zone's seats."""
-
     def allowance(self, zone: str) -> int:
         """How many pods may be unavailable in the zone, or in each of its partitions."""
 

@@ -63,4 +63,5 @@ class Owner:
 
 GONE = Owner(None)
 UNREAD = Owner(None, "it has not been read")
+UNSERVED = Owner(None, "the API server does not serve its kind")
 NO_SCALE = Owner(None, "it has no /scale", has_scale=False)

@@ -75,9 +75,6 @@ class StatefulSetMembership:
             return Cause("invalid-budget", cause, "make the regex match the whole name")
         return seat
 
-    def sample(self, zone: str) -> Iterable[str]:
-        return (f"{zone}-{ordinal}" for ordinal in self.zones[zone].expected[:8])
-
     def allowance(self, zone: str) -> int:
         return self._budget.allowance(min(self.zones[zone].wanted, self.zones[zone].present))
 

@@ -50,6 +50,9 @@ class SelectorIndex(Generic[T]):
         self._shelves: dict[tuple[str, str] | None, dict[str, tuple[Selector, T]]] = {}
         self._shelf_of: dict[str, tuple[str, str] | None] = {}
 
+    def __len__(self) -> int:
+        return len(self._shelf_of)
+
     def put(self, name: str, selector: Selector | None, value: T) -> None:
         """As in Kubernetes, an absent selector matches nothing."""
         self.remove(name)

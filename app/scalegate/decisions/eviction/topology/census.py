@@ -24,6 +24,7 @@ from scalegate.decisions.eviction.topology.nodes import Nodes
 from scalegate.decisions.eviction.topology.placement import completed, entry_for, is_live
 from scalegate.decisions.eviction.topology.roster import Entry, Roster
 from scalegate.decisions.eviction.topology.sizes import ZoneSizes
+from scalegate.decisions.specs.tdb import MAX_PODS
 
 
 class Surroundings(Protocol):
@@ -57,7 +58,15 @@ class Census:
         self._seen: set[str] = set()
         """While not loaded: the names that have been live since the list."""
         self._counted_in: dict[str, tuple[str, ...]] = {}
-        self._nodes: set[str] = set()
+        self._on_node: dict[str, set[str]] = {}
+        self._node_of: dict[str, str] = {}
+
+    @property
+    def oversized(self) -> bool:
+        """Gaps have room of their own, since replacements with new names come beside them."""
+        entries = len(self.entries)
+        gaps = sum(len(count.gaps) for count in self.headcounts.values()) if entries > MAX_PODS else 0
+        return entries - min(gaps, MAX_PODS) > MAX_PODS
 
     def owner(self, key: str) -> Owner:
         if key == self.budget.key and self.budget.replicas is not None:
@@ -86,7 +95,6 @@ class Census:
         if pod and found and is_live(pod):
             claimed = entry and entry.uid == found.uid and now < self.ledger.timers.claim_ends(pod)
             entry = found if selected else entry if claimed else None
-            self._nodes.add(pod.node)
             if not self.loaded:
                 self._seen.add(name)
         elif entry:
@@ -94,7 +102,17 @@ class Census:
                 entry = found  # a finished pod opens no gap of its own, but says best where its name was
             entry = entry if self.counted_by(entry.owner) else None  # nothing would bring it back
         self.put_entry(name, entry, up=bool(pod and pod.ready and is_live(pod)))
+        self._file_under_node(name, pod.node if pod and entry and self.budget.reads_nodes else "")
         return self._count(name, pod, found.owner if found else "", selected=selected)
+
+    def _file_under_node(self, name: str, node: str) -> None:
+        if old := self._node_of.pop(name, None):
+            self._on_node[old].remove(name)
+            if not self._on_node[old]:
+                del self._on_node[old]
+        if node:
+            self._node_of[name] = node
+            self._on_node.setdefault(node, set()).add(name)
 
     def put_entry(self, name: str, entry: Entry | None, *, up: bool = False) -> None:
         old = self.entries.pop(name, None)
@@ -124,7 +142,7 @@ class Census:
             if (key := self.counted_by(owner)) and (member or owner in self.headcounts):
                 keys.append(key)
                 self._headcount(key, siblings).put_pod(
-                    name, selected=member, live=live and counted, unscheduled=not (live or pod.finished)
+                    pod, selected=member, live=live and counted, unscheduled=not (live or pod.finished)
                 )
             if entry and live and selected and not (counted and entry.seat.scope != EVERYWHERE):
                 self.unplaced[name] = None
@@ -172,10 +190,7 @@ class Census:
         return [*count.pods, *count.gaps, *names]
 
     def node_changed(self, node: str) -> list[str]:
-        if node not in self._nodes:
-            return []
-        self._nodes.remove(node)
-        return [name for name in self.entries if (pod := self.ledger.pods.get(name)) and pod.node == node]
+        return sorted(self._on_node.get(node, ()))
 
     def roster(self, version: int) -> Roster:
         counts = self.headcounts.values() if self.budget.replicas is None else ()

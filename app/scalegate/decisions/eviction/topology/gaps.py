@@ -7,7 +7,7 @@ numbers only say that a review is worth making. Those that decide it are read af
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from scalegate.decisions.eviction.owners import GONE, NO_SCALE, STATEFULSET, UNREAD, Owner
+from scalegate.decisions.eviction.owners import GONE, STATEFULSET, UNREAD, UNSERVED, Owner
 from scalegate.decisions.eviction.records import split_name
 from scalegate.decisions.eviction.topology.census import Census
 from scalegate.decisions.eviction.topology.roster import Entry
@@ -29,7 +29,7 @@ class Review:
 
     def closed(self, read: Callable[[str], Owner]) -> list[str]:
         owner = read(self.owner)
-        if owner in (GONE, NO_SCALE) and not self.has_pods:
+        if owner in (GONE, UNSERVED) and not self.has_pods:
             return list(self.gaps)
         wanted = self.last_wanted if owner in (GONE, UNREAD) else owner.wanted
         if self.owner.startswith(STATEFULSET):

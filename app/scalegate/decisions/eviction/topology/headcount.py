@@ -1,7 +1,9 @@
 """One owner's pods against the number that it wants."""
 
+from functools import cached_property
+
 from scalegate.decisions.eviction.owners import STATEFULSET
-from scalegate.decisions.eviction.records import split_name
+from scalegate.decisions.eviction.records import Pod, split_name
 
 
 class Headcount:
@@ -16,6 +18,7 @@ class Headcount:
         self.selected: set[str] = set()
         self.unscheduled: set[str] = set()
         self.gaps: set[str] = set()
+        self._unschedulable: set[str] = set()
         self._live: set[str] = set()
         self._wanted_gaps: set[str] = set()
 
@@ -33,15 +36,22 @@ class Headcount:
         """How many pods are missing from no known zone."""
         return max(self.short - len(self._wanted_gaps), 0)
 
+    @cached_property
+    def unschedulable(self) -> str | None:
+        """A pod that no node fits: the same one for every replica, so that they write the same status."""
+        return min(self._unschedulable, default=None)
+
     def wants(self, name: str) -> bool:
         return not self.owner.startswith(STATEFULSET) or split_name(name)[1] in (self.wanted or ())
 
-    def put_pod(self, name: str, *, selected: bool, live: bool, unscheduled: bool) -> None:
-        self.pods.add(name)
+    def put_pod(self, pod: Pod, *, selected: bool, live: bool, unscheduled: bool) -> None:
+        vars(self).pop("unschedulable", None)
+        self.pods.add(name := pod.name)
         for names, belongs in (
             (self.selected, selected),
             (self._live, live and self.wants(name)),
             (self.unscheduled, unscheduled),
+            (self._unschedulable, unscheduled and bool(pod.trouble)),
         ):
             if belongs:
                 names.add(name)
@@ -52,5 +62,7 @@ class Headcount:
             self._wanted_gaps.add(name)
 
     def remove(self, name: str) -> None:
+        vars(self).pop("unschedulable", None)
+        self._unschedulable.discard(name)
         for names in (self.pods, self.selected, self.unscheduled, self.gaps, self._live, self._wanted_gaps):
             names.discard(name)

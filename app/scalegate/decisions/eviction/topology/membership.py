@@ -5,10 +5,9 @@ seat, which counts against every zone.
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
 
 from scalegate.decisions.eviction.membership import EVERYWHERE, NO_SEAT, Concern, Seat
-from scalegate.decisions.eviction.owners import GONE, JOB, STATEFULSET, UNREAD
+from scalegate.decisions.eviction.owners import GONE, JOB, STATEFULSET, UNREAD, WATCHED
 from scalegate.decisions.eviction.records import UNSCHEDULABLE, Pod, split_name
 from scalegate.decisions.eviction.topology.census import Census
 from scalegate.decisions.eviction.topology.placement import is_live
@@ -33,13 +32,13 @@ class TopologyMembership:
         census, replicas = self.census, self._budget.replicas
         if not census.loaded:
             return NOT_LOADED
-        if (pods := len(census.entries)) > MAX_PODS:
-            because = f"it has {pods} pods, and a budget holds at most {MAX_PODS}"
+        if census.oversized:
+            because = f"it has {len(census.entries)} pods, and a budget holds at most {MAX_PODS}"
             return Cause("invalid-budget", because, "split them among several budgets")
         if (owners := len(census.headcounts)) > MAX_OWNERS:
             because = f"its pods have {owners} owners, and a budget reads at most {MAX_OWNERS}"
             return Cause("invalid-budget", because, f"narrow the selector, or {self._set_replicas()}")
-        if owner := next(iter(census.uncounted), None):
+        if owner := min(census.uncounted, default=None):
             return self._uncounted(owner)
         if replicas is not None and (live := census.headcounts[self._budget.key].live) > replicas:
             because = f"it has {live} pods but spec.replicas is {replicas}, so a loss could go unseen"
@@ -81,7 +80,7 @@ class TopologyMembership:
         entry = self.census.entries.get(name)
         count = self.census.headcounts[self.census.counted_by(entry.owner) if entry else name]
         why = "missing" if entry else f"short of {count.unexplained} of its {len(count.wanted or ())} pods"
-        if stuck := next((each for each in count.unscheduled if self._pods[each].trouble), None):
+        if stuck := count.unschedulable:
             return f"{why}, and {stuck} is {UNSCHEDULABLE}", f"no node fits {stuck}: uncordon or add one"
         if count.owner == self._budget.key and not count.unscheduled and name not in self._pods:
             return why, f"wait for the missing pods, or if they were scaled away, {self._set_replicas()}"
@@ -106,9 +105,6 @@ class TopologyMembership:
         because = f"its node {pod.node} has no label {budget.node_label}"
         return Cause("no-zone", because, "label the node, or correct spec.zone")
 
-    def sample(self, zone: str) -> Iterable[str]:
-        return islice(self.census.sizes.members[zone], 8)
-
     def allowance(self, zone: str) -> int:
         budget, sizes = self._budget, self.census.sizes
         members = len(sizes.members.get(zone, ())) or 1
@@ -127,16 +123,17 @@ class TopologyMembership:
         return self.census.owner(pod.controller).rollout_allowance
 
     def is_wanted(self, pod: Pod) -> bool:
-        """Which pods a smaller Deployment sheds is not known, so that is judged like any other delete."""
+        """Which pods a smaller Deployment sheds is not known, and a `/scale` may be out of date. Those are
+        judged like any other delete."""
         owner = self.census.owner(pod.controller)
-        if owner.wanted is None:
+        if owner.wanted is None or not pod.controller.startswith(WATCHED):
             return True
         by_name = pod.controller.startswith(STATEFULSET)
         wanted = split_name(pod.name)[1] in owner.wanted if by_name else bool(owner.wanted)
         return wanted and not owner.terminating
 
     def never(self) -> str | None:
-        for name in islice(self.census.unplaced, 1):
+        for name in [min(self.census.unplaced)] if self.census.unplaced else ():
             if isinstance(cause := self.seat_of(self._pods[name]), Cause):
                 return f"{name} cannot be evicted, because {cause.because}; {cause.remedy}"
         count = self.census.headcounts.get(self._budget.key)

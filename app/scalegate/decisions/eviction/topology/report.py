@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
-from itertools import chain, islice
+from itertools import chain
 
 from scalegate.decisions.eviction.blockers import repair
 from scalegate.decisions.eviction.group import Group
@@ -70,8 +70,8 @@ def report(ledger: Ledger, group: Group, previous: Json, now: float) -> Json:
 
 
 def _stuck(namespace: str, group: Group, now: float) -> Iterator[str]:
-    """Without the durations that a refusal has, which would change the status all the time."""
-    for name in islice(chain.from_iterable(group.unavailable(now).values()), 100):
+    """In an order that every replica has, and without durations, so that the status stays as it is."""
+    for name in sorted(chain.from_iterable(group.unavailable(now).values())):
         fix = repair(group, namespace, name)
         if group.member(name):
             yield from filter(None, [fix])
