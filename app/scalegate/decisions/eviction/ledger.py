@@ -113,7 +113,8 @@ class Ledger:
 
     def dated(self, pod: Pod, now: float) -> Pod:
         """Restate a pod's times on our clock: nothing happened later than we first saw it."""
-        known = self.pods.get(pod.name)
+        if known := self.pods.get(pod.name):
+            pod.name = known.name  # the copy that the indexes hold
         if known and known.uid != pod.uid:
             known = None
         pod.born = known.born if known else min(pod.created + self.timers.skew, now)
@@ -144,6 +145,8 @@ class Ledger:
         else:
             self.pods.pop(name, None)
         for group in groups.values():
+            if not old and name in group.seats:  # keep one copy of the name, not the seat's own as well
+                group.seats[name] = group.seats.pop(name)
             group.refresh(name, now)
 
     def put_statefulset(self, name: str, new: StatefulSet | None, now: float) -> None:
