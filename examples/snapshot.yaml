@@ -1,5 +1,5 @@
 # A small cluster, cut down from what this prints:
-#   kubectl get -A -o yaml zpdb,statefulsets,pods,pdb,fleetpolicies,fleets
+#   kubectl get -A -o yaml zpdb,statefulsets,pods,pdb,nodes,fleetpolicies,fleets
 # Mimir's ingesters run in three zones, and ingester-zone-a-1 is not ready. A game team has one Fleet.
 apiVersion: v1
 kind: List
@@ -146,6 +146,31 @@ items:
     status:
       phase: Running
       conditions: [{type: Ready, status: "True", lastTransitionTime: "2025-11-03T09:13:30Z"}]
+
+  - apiVersion: v1
+    kind: Node
+    metadata: {name: node-a1, labels: {topology.kubernetes.io/zone: zone-a}}
+    status: {conditions: [{type: Ready, status: "True"}]}
+  - apiVersion: v1
+    kind: Node
+    metadata: {name: node-a2, labels: {topology.kubernetes.io/zone: zone-a}}
+    status: {conditions: [{type: Ready, status: "True"}]}
+  - apiVersion: v1
+    kind: Node
+    metadata: {name: node-b1, labels: {topology.kubernetes.io/zone: zone-b}}
+    status: {conditions: [{type: Ready, status: "True"}]}
+  - apiVersion: v1
+    kind: Node
+    metadata: {name: node-b2, labels: {topology.kubernetes.io/zone: zone-b}}
+    status: {conditions: [{type: Ready, status: "True"}]}
+  - apiVersion: v1
+    kind: Node
+    metadata: {name: node-c1, labels: {topology.kubernetes.io/zone: zone-c}}
+    status: {conditions: [{type: Ready, status: "True"}]}
+  - apiVersion: v1
+    kind: Node
+    metadata: {name: node-c2, labels: {topology.kubernetes.io/zone: zone-c}}
+    status: {conditions: [{type: Ready, status: "True"}]}
 
   - apiVersion: scalegate.io/v1alpha1
     kind: FleetPolicy

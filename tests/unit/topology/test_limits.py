@@ -9,7 +9,7 @@ from scalegate.decisions.eviction.owners import NO_SCALE, Owner
 from scalegate.decisions.eviction.records import NativeBudget
 from scalegate.decisions.specs.tdb import ZONE_LABEL
 from tests.unit.eviction.scenario import LABELS, NOW, native, zones
-from tests.unit.topology.scenario import CUSTOM, DEPLOYMENT, Spread
+from tests.unit.topology.scenario import CUSTOM, DEPLOYMENT, STATEFULSET, Spread
 
 
 def allowed(group):
@@ -53,6 +53,14 @@ def test_min_available_is_a_floor_over_the_group(least):
     verdict = group.gone("db-0").evict("db-2", leaving=["db-1"])
     assert (verdict.reason, verdict.blockers) == ("min-available", ["db-0", "db-1"])
     assert "3 pods would be left, and minAvailable is 4" in verdict.message
+
+
+@pytest.mark.parametrize("owner", [STATEFULSET, DEPLOYMENT])
+def test_pods_that_a_scale_down_is_about_to_remove_do_not_hold_up_the_floor(owner):
+    group = Spread("aab", owner, maxUnavailable=2, minAvailable=1)
+    assert group.evict("db-1", leaving=["db-0"]).allowed
+    assert group.wants(2).evict("db-1", leaving=["db-0"]).reason == "min-available"
+    assert "wait for the scale-down" in group.wants(1).evict("db-0").remedy
 
 
 def test_a_floor_that_leaves_no_room_is_not_worth_waiting_for():

@@ -74,14 +74,18 @@ class BudgetCheck:
         going = [name for name in {self.pod.name, *self.leaving} if group.is_available(name, self.now)]
         if (left := spare - len(going)) >= 0:
             return None
-        cause = f"because {left + group.floor()} pods would be left, and minAvailable is {group.floor()}"
+        cause = (
+            f"because {max(left + group.floor(), 0)} pods would be left, and minAvailable is {group.floor()}"
+        )
         if group.floor() >= group.membership.expected():
             return self.refuse("min-available", cause, "waiting will not help: lower it, or add pods")
         down = (
             n for n in chain(*group.unavailable(self.now).values()) if not group.is_available(n, self.now)
         )
         names = [name for name in chain(down, sorted(going)) if name != self.pod.name]
-        return self._blocked("min-available", cause, names, len(names), len(names) + left + 1)
+        if not names:
+            return self.refuse("min-available", cause, "wait for the scale-down to end, or lower it")
+        return self._blocked("min-available", cause, names, len(names), max(len(names) + left + 1, 1))
 
     def _in_zone(self, seat: Seat, allowance: int) -> Verdict | None:
         zone, seats = seat.zone, self.group.seats

@@ -45,17 +45,19 @@ class Group:
     def floor(self) -> int:
         """How many pods must stay available."""
         least = self.budget.min_available
-        return -(-least.number * self.membership.expected() // 100) if least.is_percentage else least.number
+        if not least.is_percentage:
+            return least.number
+        return math.ceil(least.number * (self.membership.expected() - self.membership.surplus()) / 100)
 
     def spare(self, now: float) -> int | None:
-        """How many available pods there are beyond `minAvailable`, or None if there is no such floor."""
+        """How many pods that are available and will stay there are beyond `minAvailable`, if it is set."""
         if not self.budget.min_available.number:
             return None
         scopes = self.unavailable(now).values()
         down = sum(map(len, scopes))
         if self.budget.delay:
             down -= sum(self.is_available(name, now) for names in scopes for name in names)
-        return len(self.seats) - down - self.floor()
+        return len(self.seats) - down - self.membership.surplus() - self.floor()
 
     def is_available(self, name: str, now: float) -> bool:
         """Whether its pod serves. One that has just recovered may still count against other zones."""

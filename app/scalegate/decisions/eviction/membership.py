@@ -51,6 +51,9 @@ class Membership(Protocol):
     def expected(self) -> int:
         """How many pods there should be."""
 
+    def surplus(self) -> int:
+        """How many of those their owners are about to remove, which takes no eviction."""
+
     def in_every_zone(self) -> bool:
         """Whether each partition should have a pod in each zone."""
 

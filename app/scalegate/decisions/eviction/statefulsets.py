@@ -81,6 +81,9 @@ class StatefulSetMembership:
     def expected(self) -> int:
         return sum(len(zone.expected) for zone in self.zones.values())
 
+    def surplus(self) -> int:
+        return sum(len(zone.expected) - zone.wanted for zone in self.zones.values())
+
     def in_every_zone(self) -> bool:
         return True
 

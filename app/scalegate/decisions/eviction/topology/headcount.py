@@ -20,6 +20,7 @@ class Headcount:
         self.gaps: set[str] = set()
         self._unschedulable: set[str] = set()
         self._live: set[str] = set()
+        self._condemned: set[str] = set()
         self._wanted_gaps: set[str] = set()
 
     @property
@@ -30,6 +31,12 @@ class Headcount:
     @property
     def short(self) -> int:
         return max(len(self.wanted or ()) - len(self._live), 0)
+
+    @property
+    def surplus(self) -> int:
+        """How many live pods the owner is about to remove."""
+        beyond = 0 if self.wanted is None else len(self._live) - len(self.wanted)
+        return len(self._condemned) + max(beyond, 0)
 
     @property
     def unexplained(self) -> int:
@@ -50,6 +57,7 @@ class Headcount:
         for names, belongs in (
             (self.selected, selected),
             (self._live, live and self.wants(name)),
+            (self._condemned, live and selected and not self.wants(name)),
             (self.unscheduled, unscheduled),
             (self._unschedulable, unscheduled and bool(pod.trouble)),
         ):
@@ -64,5 +72,6 @@ class Headcount:
     def remove(self, name: str) -> None:
         vars(self).pop("unschedulable", None)
         self._unschedulable.discard(name)
+        self._condemned.discard(name)
         for names in (self.pods, self.selected, self.unscheduled, self.gaps, self._live, self._wanted_gaps):
             names.discard(name)

@@ -116,6 +116,9 @@ class TopologyMembership:
         surplus_gaps = sum(len(count.gaps) - count.short for count in self.census.headcounts.values())
         return len(self.census.entries) - surplus_gaps
 
+    def surplus(self) -> int:
+        return sum(count.surplus for count in self.census.headcounts.values())
+
     def in_every_zone(self) -> bool:
         return False
 
