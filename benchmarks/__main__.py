@@ -26,7 +26,7 @@ def main(rows, churn_minutes):
     held = True
     click.echo(HEADER)
     with Stage(churn_minutes) as stage:
-        for name in rows or ROWS:
+        for name in rows or sorted(ROWS, key=lambda name: name == "churn"):  # the long one comes last
             for figure in ROWS[name](stage):
                 click.echo(figure)
                 held &= figure.held

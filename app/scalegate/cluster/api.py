@@ -51,7 +51,7 @@ class Api:
 
     async def get(self, resource: Resource, namespace: str | None, name: str) -> Json | None:
         try:
-            return await self.request("GET", resource.path(namespace, name))
+            return _an_object(await self.request("GET", resource.path(namespace, name)), resource)
         except ClusterError as error:
             if error.status == 404:
                 return None
@@ -69,7 +69,7 @@ class Api:
     ) -> Json:
         content_type = f"application/{'strategic-' if strategic else ''}merge-patch+json"
         path = resource.path(namespace, name, subresource)
-        return await self.request("PATCH", path, patch, content_type=content_type)
+        return _an_object(await self.request("PATCH", path, patch, content_type=content_type), resource)
 
     async def pages(
         self, resource: Resource, namespace: str | None, name: str | None, selector: Selector = EVERYTHING
@@ -134,6 +134,13 @@ class ApiConnection:
 
     async def aclose(self) -> None:
         await self._own.aclose()
+
+
+def _an_object(answer: Json, resource: Resource) -> Json:
+    """A proxy in the way may answer 200 with anything."""
+    if not dig(answer, "metadata", "name"):
+        raise ClusterError(0, f"the answer is not a {resource.kind}")
+    return answer
 
 
 async def _leave_if_unwell(pool: Transport, error: ClusterError) -> None:

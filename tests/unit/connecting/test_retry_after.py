@@ -79,3 +79,9 @@ async def test_a_mirror_waits_as_long_as_it_is_told(server):
     await asyncio.wait_for(mirror.listed.wait(), 60)
     following.cancel()
     assert server.arrivals[1] - server.arrivals[0] >= 1
+
+
+async def test_an_answer_that_is_no_object_is_a_failed_call(server):
+    for call in (server.api.get(PODS, "db", "a"), server.api.patch(PODS, "db", "a", {})):
+        with pytest.raises(ClusterError, match="the answer is not a Pod"):
+            await call

@@ -37,8 +37,7 @@ class BudgetMetrics(Collector):
             "scalegate_budget_status_failures", "Failures to read or write a roster.", labels=["namespace"]
         )
         for namespace, guard in self._budgets.guards.items():
-            if guard.uncopied_claims:
-                uncopied.add_metric([namespace], guard.uncopied_claims)
+            uncopied.add_metric([namespace], guard.uncopied_claims)
             if guard.ledger.censuses:
                 failures.add_metric([namespace], guard.topologies.failures)
         yield from (uncopied, failures)
