@@ -16,7 +16,7 @@ class Clients:
         self.world, self.replicas, self.design = world, replicas, design
         self.rng, self.clock = world.rng, world.clock
         self.webhook_seconds = self.rng.choice([10, 30])
-        self.unfinished = self.landed = self.conflicts = 0
+        self.unfinished = self.landed = 0
         self.early_conflicts, self.vetoed = [], []
         """`vetoed` are the pods that another webhook refuses for ever."""
 
@@ -57,9 +57,8 @@ class Clients:
             await self._linger(began)
             if (pod := self.world.pods.get(name)) is None or eviction.uid in (None, pod.uid):
                 land()
-            elif admitted and admitted.uid == eviction.uid:
-                self.conflicts += 1
-            elif not self.design.upgrade:  # 0.1 takes a stale pin for the caller's own
+            elif not (admitted and admitted.uid == eviction.uid) and not self.design.upgrade:
+                # 0.1 takes a stale pin for the caller's own.
                 self.early_conflicts.append(name)
 
     async def _pinned(self, name):
