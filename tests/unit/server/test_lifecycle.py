@@ -88,7 +88,10 @@ def test_every_flag_has_a_variable_of_its_own_name(flag, monkeypatch):
     values = ["fleet", "eviction"] if flag.multiple else ["7h" if "lifetime" in name else "107"]
     values = ["1"] if flag.is_flag or "call" in name else values
     values = {"--log-level": ["debug"], "--peer-pods": ["gate/app=scalegate"]}.get(name, values)
-    by_default, by_flag = parsed(), parsed(*[name if flag.is_flag else f"{name}={value}" for value in values])
+    words = [name] if flag.is_flag else [f"{name}={value}" for value in values]
+    if flag.secondary_opts and flag.default:
+        words, values = flag.secondary_opts, ["0"]
+    by_default, by_flag = parsed(), parsed(*words)
     monkeypatch.setenv("SCALEGATE" + name[1:].upper().replace("-", "_"), " ".join(values))
     assert parsed() == by_flag != by_default
 
