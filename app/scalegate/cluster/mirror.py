@@ -10,6 +10,7 @@ import logging
 import math
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -236,19 +237,27 @@ class Mirror(Generic[T]):
                 self._apply(*event)
 
     async def _read_pages(self) -> tuple[int, dict[Key, T | _Unreadable | None]]:
-        version, changes = 0, self._all_gone()
+        changes: dict[Key, T | _Unreadable | None] = {}
+        # By namespace, since a pair for each of 150,000 pods would take 10 MB.
+        unseen: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for namespace, name in chain(self.items, self._unreadable):
+            unseen[namespace][name] = None
+        version = 0
         async with aclosing(self._source.pages(*self._scope)) as pages:
             async for page in pages:
                 if self._backlog is None:
                     break
                 version = int(page["metadata"]["resourceVersion"])
                 for obj in page["items"]:
-                    changes.pop(key := _key(obj), None)
+                    namespace, name = key = _key(obj)
+                    unseen[namespace].pop(name, None)
+                    changes.pop(key, None)
                     item = self._read(key, obj)
                     if not self.synced:
                         self._store(key, item)
                     elif item != self.items.get(key) or key in self._unreadable:
                         changes[key] = item
+        changes.update(((namespace, name), None) for namespace, names in unseen.items() for name in names)
         return version, changes
 
     def _all_gone(self) -> dict[Key, T | _Unreadable | None]:
