@@ -21,6 +21,7 @@ MAX_ADDRESS = 2048
 Key = tuple[str, str]
 """`counters` or `lists`, and a name among them."""
 
+_UNLINKED = {"id", "type", "buffer", "schedule", "chain"}
 _SERVICE = re.compile(r"(?P<name>[^.]+)(?:\.(?P<namespace>[^.]+)(?:\.svc(?:\..*)?)?)?")
 
 
@@ -127,6 +128,8 @@ def read_links(kind: str, obj: Json) -> Links:
     for place, fields in _policies(kind, obj):
         if isinstance(chain := dig(fields, "chain"), list) and len(chain) > MAX_LINKS:
             fields, whole = fields | {"chain": chain[:MAX_LINKS]}, False
+        if _has_only_buffers(fields):
+            continue
         try:
             policy = Policy.model_validate(fields)
         except ValidationError:
@@ -148,6 +151,17 @@ def read_links(kind: str, obj: Json) -> Links:
         tuple(Call(at, *call) for call, at in calls.items())[:MAX_LINKS],
         whole and max(len(keys), len(calls)) <= MAX_LINKS,
     )
+
+
+def _has_only_buffers(policy: object, depth: int = 4) -> bool:
+    """Most policies do. They link to nothing, so their model need not be built a second time."""
+    if not (depth and isinstance(policy, dict) and policy.keys() <= _UNLINKED):
+        return False
+    chain, schedule = policy.get("chain", []), policy.get("schedule")
+    if not isinstance(chain, list):
+        return False
+    inner = chain if schedule is None else [*chain, dig(schedule, "policy")]
+    return all(_has_only_buffers(each, depth - 1) for each in inner)
 
 
 def _policies(kind: str, obj: Json) -> Iterable[tuple[Steps, Json]]:
