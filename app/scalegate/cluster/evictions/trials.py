@@ -13,7 +13,7 @@ from scalegate.cluster.source import EVERYTHING, ClusterError, Source
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.ledger import Ledger
 from scalegate.decisions.eviction.preview import Preview, preview
-from scalegate.decisions.eviction.records import Pod
+from scalegate.decisions.eviction.records import Pod, selected
 from scalegate.decisions.eviction.timers import Timers
 from scalegate.decisions.eviction.topology.membership import MAX_OWNERS
 from scalegate.decisions.eviction.topology.nodes import Node
@@ -52,7 +52,7 @@ def _few_of_each(pods: list[Pod]) -> Iterator[Pod]:
 async def try_budget(source: Source, owners: OwnerReader, ledger: Ledger, budget: Budget) -> Preview | None:
     """None if it has too many pods, or they are on too many nodes not in memory. Raises ClusterError."""
     most, nodes = MOST_TRIED[budget.kind], ledger.nodes
-    pods = list(islice((pod for pod in ledger.pods.values() if budget.selects(pod.labels)), most + 1))
+    pods = list(islice(selected(ledger.pods.values(), budget.selector), most + 1))
     if len(pods) > most:
         return None
     if not nodes and (budget.reads_nodes or budget.kind != tdb.KIND):

@@ -10,7 +10,7 @@ from typing import Self
 from scalegate.decisions.eviction.budget import Budget
 from scalegate.decisions.eviction.group import Group
 from scalegate.decisions.eviction.owners import DEPLOYMENT, STATEFULSET, WATCHED, Owner
-from scalegate.decisions.eviction.records import NativeBudget, Pod, StatefulSet, split_name
+from scalegate.decisions.eviction.records import NativeBudget, Pod, StatefulSet, selected, split_name
 from scalegate.decisions.eviction.statefulsets import StatefulSetMembership
 from scalegate.decisions.eviction.timers import Timers
 from scalegate.decisions.eviction.topology.census import Census
@@ -202,8 +202,8 @@ class Ledger:
             else self._zone_group(key, budget, now)
         )
         self._selecting.put(key, budget.selector, group)
-        unseated = (pod for pod in self.pods.values() if pod.name not in group.seats)
-        group.refresh_all([pod.name for pod in unseated if budget.selects(pod.labels)], now)
+        pods = selected(self.pods.values(), budget.selector)
+        group.refresh_all([pod.name for pod in pods if pod.name not in group.seats], now)
 
     def _zone_group(self, key: str, budget: Budget, now: float) -> Group:
         zones = self._zones[key] = StatefulSetMembership(budget, self.pods, self.statefulsets, self.nodes)

@@ -1,6 +1,7 @@
 """The few fields of pods, StatefulSets and native budgets that decisions read. Times are epoch seconds."""
 
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -119,6 +120,22 @@ class Pod:
             with suppress(ValueError):
                 pod.override_until = parse_time(annotations[OVERRIDE]).timestamp()
         return pod
+
+
+def selected(pods: Iterable[Pod], selector: Selector | None) -> Iterator[Pod]:
+    """A run of pods that share their labels is matched once, unless the selector could tell them apart."""
+    if selector is None:
+        return
+    keys = (term[0] for term in (*selector.labels, *selector.expressions))
+    if not {POD_NAME, POD_INDEX}.isdisjoint(keys):
+        yield from (pod for pod in pods if selector.matches(pod.labels))
+        return
+    labels, matches = None, False
+    for pod in pods:
+        if pod.shared_labels is not labels:
+            matches = selector.matches(labels := pod.shared_labels)
+        if matches:
+            yield pod
 
 
 def _trouble(status: Json, conditions: dict[str, Json]) -> str:
