@@ -26,6 +26,7 @@ metricsPort: 9090
 
 # Listen on the node's own addresses, where the control plane cannot reach pods, as on EKS with an overlay network.
 # All three ports must then be free on the node, so change `port`. A node holds one replica.
+# Pod Security allows it only at the level privileged.
 hostNetwork: false
 # Empty is ClusterFirst, or ClusterFirstWithHostNet with hostNetwork.
 dnsPolicy: ""
