@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import traceback
 
 import click
 
@@ -27,9 +28,14 @@ def main(rows, churn_minutes):
     click.echo(HEADER)
     with Stage(churn_minutes) as stage:
         for name in rows or sorted(ROWS, key=lambda name: name == "churn"):  # the long one comes last
-            for figure in ROWS[name](stage):
-                click.echo(figure)
-                held &= figure.held
+            try:
+                for figure in ROWS[name](stage):
+                    click.echo(figure)
+                    held &= figure.held
+            except Exception:  # the other rows may take an hour, and are still worth having
+                click.echo(f"| `{name}` | | | | | FAILED |")
+                traceback.print_exc()
+                held = False
     raise SystemExit(not held)
 
 

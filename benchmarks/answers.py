@@ -5,7 +5,7 @@ from itertools import count, cycle
 
 from benchmarks import workload
 from benchmarks.client import medians
-from benchmarks.cluster import PODS, start_pod
+from benchmarks.cluster import start_pod, unclaim
 from benchmarks.figures import Figure
 from benchmarks.stage import connect
 from scalegate.decisions.eviction.claim import CLAIM
@@ -32,10 +32,11 @@ def allowing(door, pods=None):
 
 @contextmanager
 def door_of(cluster):
-    with cluster.scalegate() as server, connect(server) as door:
-        yield door
-    unclaim = {"status": {"conditions": [{"type": CLAIM, "$patch": "delete"}]}}
-    cluster.for_each(lambda api, name: api.call("PATCH", f"{PODS}/{name}/status", unclaim), ZONE_A)
+    try:
+        with cluster.scalegate() as server, connect(server) as door:
+            yield door
+    finally:
+        cluster.for_each(unclaim, ZONE_A)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks import workload
 from benchmarks.client import PATIENCE, Connection
+from scalegate.decisions.eviction.claim import CLAIM, CLAIM_COPY
 from tests.objects.zpdb import budget
 from tests.rig.control_plane import ControlPlane
 from tests.rig.processes import wait_for
@@ -32,6 +33,15 @@ def scalegate(folder, kubeconfig):
 def start_pod(api, name, revision=0, pods=PODS):
     api.call("POST", pods, workload.pod(name, revision))
     api.call("PATCH", f"{pods}/{name}/status", workload.pod_status(ready=name != workload.BLOCKER))
+
+
+def unclaim(api, name):
+    """With its copy, or the claim would still count in the next row."""
+    patch = {
+        "metadata": {"annotations": {CLAIM_COPY: None}},
+        "status": {"conditions": [{"type": CLAIM, "$patch": "delete"}]},
+    }
+    api.call("PATCH", f"{PODS}/{name}/status", patch)
 
 
 def remove_pod(api, name):
