@@ -65,8 +65,12 @@ async def try_budget(source: Source, owners: OwnerReader, ledger: Ledger, budget
         except ClusterError:
             if budget.reads_nodes:
                 raise
-    trial = ledger.trying(budget, time.time(), nodes)
-    if (census := trial.censuses.get(budget.key)) and len(census.headcounts) <= MAX_OWNERS:
-        for key, owner in (await owners.read(ledger.namespace, list(census.uncounted))).items():
+    with ledger.trying(budget, time.time(), nodes) as trial:
+        census = trial.censuses.get(budget.key)
+        if not (census and census.uncounted and len(census.headcounts) <= MAX_OWNERS):
+            return preview(trial, budget.key)
+    read = await owners.read(ledger.namespace, list(census.uncounted))
+    with ledger.trying(budget, time.time(), nodes) as trial:  # anew, since pods may have changed meanwhile
+        for key, owner in read.items():
             trial.put_owner(key, owner, time.time())
-    return preview(trial, budget.key)
+        return preview(trial, budget.key)

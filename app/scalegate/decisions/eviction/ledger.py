@@ -4,7 +4,8 @@ Budgets are indexed by their selectors and pods by their owners, so that a chang
 however many budgets and pods the namespace has.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from scalegate.decisions.eviction.budget import Budget
@@ -76,16 +77,20 @@ class Ledger:
             ledger.close_gaps_at_rest(key, now)
         return ledger
 
-    def trying(self, budget: Budget, now: float, nodes: Nodes | None = None) -> "Ledger":
-        """A ledger of the same pods under this budget alone. This one is left as it is."""
+    @contextmanager
+    def trying(self, budget: Budget, now: float, nodes: Nodes | None = None) -> Iterator["Ledger"]:
+        """A ledger of the same pods under this budget alone. They are not copied, so let none change."""
         trial = Ledger(self.namespace, self.timers, self.nodes if nodes is None else nodes)
-        trial.pods, trial.statefulsets, trial.owners = self.pods.copy(), self.statefulsets, self.owners.copy()
-        trial._owned = {owner: names.copy() for owner, names in self._owned.items()}
-        trial.native_budgets, trial._zone_of = self.native_budgets, {name: {} for name in self.statefulsets}
-        trial.put_budget(budget.key, budget, now)
-        if budget.key in trial.censuses:
-            trial.load_roster(budget.key, None, now)
-        return trial
+        trial.pods, trial._owned, trial.statefulsets = self.pods, self._owned, self.statefulsets
+        trial.native_budgets, trial.owners = self.native_budgets, self.owners.copy()
+        trial._zone_of = {name: {} for name in self.statefulsets}
+        try:
+            trial.put_budget(budget.key, budget, now)
+            if budget.key in trial.censuses:
+                trial.load_roster(budget.key, None, now)
+            yield trial
+        finally:
+            vars(trial).clear()  # a census refers back to it, and a server seldom collects cycles
 
     def selecting(self, pod: Pod) -> list[Group]:
         return [group for _, group in sorted(self._selecting.matching(pod.labels).items())]

@@ -24,8 +24,8 @@ def tried(obj, zones=ZONES, *more):
     def findings():
         objects = [*map(node, ZONES), *statefulset("store", zones, STORE), *more]
         parsed = Budget.parse(obj)
-        trial = Ledger.of("data", objects, Timers(), NOW.timestamp()).trying(parsed, NOW.timestamp())
-        return preview_findings(kind_of(obj), preview(trial, parsed.key), (), CONTEXT)
+        with Ledger.of("data", objects, Timers(), NOW.timestamp()).trying(parsed, NOW.timestamp()) as trial:
+            return preview_findings(kind_of(obj), preview(trial, parsed.key), (), CONTEXT)
 
     return findings
 
