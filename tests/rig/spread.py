@@ -30,7 +30,7 @@ def workload(kind, replicas, name="db", **labels):
         "selector": {"matchLabels": labels | LABELS},
         "template": template(**labels),
     }
-    spec |= {"podManagementPolicy": "Parallel"} if kind == "StatefulSet" else {}
+    spec |= {"podManagementPolicy": "Parallel", "serviceName": name} if kind == "StatefulSet" else {}
     return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 

@@ -106,7 +106,7 @@ class Release:
             "token"
         ]
 
-    def start(self, *addresses, with_peers=False):
+    def start(self, *addresses, with_peers=False, flags=()):
         """Start replicas together, with the Deployment's arguments and account, and wait until they serve.
 
         --peer-pods is left out unless it is asked for, since it makes new pods settle for the first 40 s.
@@ -119,7 +119,7 @@ class Release:
             words = [
                 each for each in self._arguments(pod) if with_peers or not each.startswith("--peer-pods")
             ]
-            command = [*SCALEGATE, *words]
+            command = [*SCALEGATE, *words, *flags]
             self.replicas[address] = Process(
                 command, self.cluster.folder / f"{address}.log", env=environment
             ).start()

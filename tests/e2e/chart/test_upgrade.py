@@ -46,7 +46,7 @@ def test_an_upgrade_and_a_rollback_never_let_an_eviction_past_unguarded(tmp_path
         assert cluster.api.get(PINS).status_code == 404
         wait_for(lambda: "is not pinned" in try_evicting(cluster, namespace).text)
 
-        release.start(OLD)
+        release.start(OLD, flags=["--no-topology-budgets"])  # their CRD stays, and 0.1 does not know it
         release.replicas.pop(NEW).kill()
         wait_for(lambda: try_evicting(cluster, namespace).status_code == 201)
         assert release.bundles() == {bundle}

@@ -15,6 +15,7 @@ from scalegate.decisions.errors import InputError
 from tests.e2e.connecting.conftest import INTERMEDIATE_CA, ROOT_CA, SERVED, TOKENS, issue
 from tests.rig.proxies import ForwardProxy
 from tests.rig.server import SCALEGATE
+from tests.rig.tools import KUBERNETES
 
 CAROL = issue("carol", ROOT_CA)
 
@@ -177,6 +178,13 @@ async def test_a_server_that_has_a_ca_needs_its_scheme(home):
         await home.scalegate()
 
 
+async def users(home, *, older_go_differs):
+    """Who scalegate and kubectl are. We follow the Go of kubectl 1.34, so an older one is not compared."""
+    if older_go_differs and KUBERNETES < "1.34":
+        return [(await home.scalegate())["username"]]
+    return [await home.both()] * 2
+
+
 @pytest.mark.parametrize(
     ("variable", "value"),
     [
@@ -194,8 +202,8 @@ async def test_a_proxy_resolves_the_name_and_keeps_the_tls_server_name(home, mon
         monkeypatch.setenv(*(("NO_PROXY", "*") if variable == "proxy-url" else (variable, url)))
         cluster = trusting(ROOT_CA, "old.test") | {"proxy_url": url * (variable == "proxy-url")}
         home.use(server="https://behind.the.proxy.invalid", **cluster)
-        assert await home.both() == "ann"
-        assert proxy.asked == ["behind.the.proxy.invalid"] * 2
+        names = await users(home, older_go_differs=url.startswith("socks5h"))
+        assert (set(names), proxy.asked) == ({"ann"}, ["behind.the.proxy.invalid"] * len(names))
 
 
 async def test_a_proxy_that_speaks_tls_is_trusted_by_the_clusters_ca(home):
@@ -223,7 +231,8 @@ async def test_no_proxy(home, monkeypatch, host, no_proxy, proxied):
         monkeypatch.setenv("HTTPS_PROXY", proxy.address)
         monkeypatch.setenv("NO_PROXY", no_proxy.format(port=home.plane.port))
         home.use(server=f"https://{host}:{home.plane.port}", tls_server_name="localhost")
-        assert (await home.both(), proxy.asked) == ("ann", [host] * 2 * proxied)
+        names = await users(home, older_go_differs=",.0," in no_proxy)
+        assert (set(names), proxy.asked) == ({"ann"}, [host] * len(names) * proxied)
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
