@@ -72,7 +72,7 @@ def test_the_simulation_catches_a_weakened_protocol(design, fault):
 
 
 def only_itself(group, pod, now):
-    return [(pod, True)] if now < group.timers.lingers_until(pod) else []
+    return [pod] if now < group.timers.lingers_until(pod) else []
 
 
 REMOVED_RULES = {

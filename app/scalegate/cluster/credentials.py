@@ -56,8 +56,13 @@ class Credentials:
         self._renewal: Future[Identity] | None = None
         self._renewed = time.monotonic()
 
+    def valid_identity(self) -> Identity | None:
+        """None once it has expired or been rejected. `identity` then renews it."""
+        spent = self._identity is self._rejected or self._identity.login.expires < time.time()
+        return None if spent else self._identity
+
     async def identity(self) -> Identity:
-        if self._identity is self._rejected or self._identity.login.expires < time.time():
+        if not self.valid_identity():
             idle = self._renewal is None or self._renewal.done()
             if idle and time.monotonic() - self._renewed > RENEWAL_GAP:
                 self._renewal = Future()

@@ -50,7 +50,7 @@ class Transport:
         self._session: aiohttp.ClientSession | None = None
         self._requests: Counter[aiohttp.ClientSession] = Counter()
         self.opened = 0
-        """Connections made so far. While it stands still, a pool of one talks to the same API server."""
+        """Connections that a pool of one has made. While it stands still, it talks to the same API server."""
 
     async def call(
         self,
@@ -103,16 +103,17 @@ class Transport:
         import aiohttp
 
         credentials, started = self._credentials, time.monotonic()
-        identity = await self._identity(seconds)
+        identity = credentials.valid_identity() or await self._renewed_identity(seconds)
         seconds = max(seconds - (time.monotonic() - started), 0.001)  # to aiohttp, 0 is no limit
         headers = credentials.headers(identity) + [("Content-Type", content_type)] * (body is not None)
+        url = URL(str(credentials.server).rstrip("/") + path, encoded=True)
         session = self._session = self._session or self._new_session()
         self._requests[session] += 1
         try:
             with self._reaching():
                 async with session.request(
                     method,
-                    URL(str(credentials.server).rstrip("/") + path, encoded=True).with_query(params),
+                    url.with_query(params) if params else url,
                     headers=headers,
                     data=None if body is None else orjson.dumps(body),
                     ssl=identity.tls,
@@ -153,10 +154,10 @@ class Transport:
             proxy=proxy,
             headers={"User-Agent": "scalegate", "Accept": "application/json", "Accept-Encoding": "identity"},
             cookie_jar=aiohttp.DummyCookieJar(),  # a load balancer's cookie would tie us to a bad server
-            trace_configs=[tracing],
+            trace_configs=[tracing] if limit == 1 else None,  # it slows every request
         )
 
-    async def _identity(self, seconds: float) -> Identity:
+    async def _renewed_identity(self, seconds: float) -> Identity:
         try:
             async with asyncio.timeout(seconds):
                 return await self._credentials.identity()

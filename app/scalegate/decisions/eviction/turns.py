@@ -10,7 +10,7 @@ other zones go at once, and the run's own zone after `rest`. A pod that was ever
 third of `rest` more, and another third after a claim of its own.
 """
 
-from collections.abc import Iterator
+import math
 
 from scalegate.decisions.eviction.group import Group
 from scalegate.decisions.eviction.membership import NO_SEAT
@@ -19,23 +19,25 @@ from scalegate.decisions.eviction.records import Pod
 
 def run_began(group: Group, pod: Pod, now: float) -> float:
     """When the run that a new claim on `pod` would join began. `now` if it would begin one."""
-    timers = group.timers
-    starts = (
-        min(other.claim.first, other.claimed)
-        for other, same_zone in _lingering(group, pod, now)
-        if other.claim and same_zone and now < timers.claim_ends(other) + timers.rest
-    )
-    return min(starts, default=now)
+    timers, began = group.timers, math.inf
+    for other in _lingering(group, pod, now):
+        # This runs for each claim in the group, so the cheapest test comes first.
+        if not other.claim or (other.claim.first >= began and other.claimed >= began):
+            continue
+        if _same_zone(group, pod, other) and now < timers.claim_ends(other) + timers.rest:
+            began = min(other.claim.first, other.claimed)
+    return now if began == math.inf else began
 
 
 def waits_for_turn(group: Group, pod: Pod, now: float) -> tuple[float, Pod] | None:
     """Until when `pod` may not be claimed, and the lingering pod that is the cause."""
     if _joins_young_run(group, pod, now):
         return None
-    timers, waits = group.timers, []
-    for other, same_zone in _lingering(group, pod, now):
-        if thirds := 3 * same_zone + bool(pod.claim) + (other is pod):
-            waits.append((timers.claim_ends(other) + timers.rest * thirds / 3, other))
+    waits = (
+        (group.timers.claim_ends(other) + group.timers.rest * thirds / 3, other)
+        for other in _lingering(group, pod, now)
+        if (thirds := 3 * _same_zone(group, pod, other) + bool(pod.claim) + (other is pod))
+    )
     until, cause = max(waits, key=lambda wait: wait[0], default=(now, pod))
     return (until, cause) if now < until else None
 
@@ -59,16 +61,20 @@ def whose_turn(group: Group, zone: str, most: int, now: float) -> dict[str, int]
 
 
 def _joins_young_run(group: Group, pod: Pod, now: float) -> bool:
-    live = (now < group.timers.claim_ends(other) for other, same in _lingering(group, pod, now) if same)
-    return any(live) and now - run_began(group, pod, now) < group.timers.renewal
+    own_zone = (other for other in _lingering(group, pod, now) if _same_zone(group, pod, other))
+    live = any(now < group.timers.claim_ends(other) for other in own_zone)
+    return live and now - run_began(group, pod, now) < group.timers.renewal
 
 
-def _lingering(group: Group, pod: Pod, now: float) -> Iterator[tuple[Pod, bool]]:
-    """The lingering pods that compete with `pod`, itself among them, and whether each is in its zone."""
-    if now < group.timers.lingers_until(pod):
-        yield pod, True  # as it was handed to us, which may be newer than the group's
-    seat, lingering = group.seats.get(pod.name, NO_SEAT), group.lingering(now)
-    for pods in [lingering.get(seat.scope, {})] if group.budget.partitioned else lingering.values():
-        for name, other in pods.items():
-            if name != pod.name:
-                yield other, group.seats[name].zone == seat.zone
+def _lingering(group: Group, pod: Pod, now: float) -> list[Pod]:
+    """The lingering pods that compete with `pod`, itself among them."""
+    # Itself as it was handed to us, which may be newer than the group's.
+    found = [pod] if now < group.timers.lingers_until(pod) else []
+    scope, lingering = group.seats.get(pod.name, NO_SEAT).scope, group.lingering(now)
+    for pods in [lingering.get(scope, {})] if group.budget.partitioned else lingering.values():
+        found += [other for name, other in pods.items() if name != pod.name]
+    return found
+
+
+def _same_zone(group: Group, pod: Pod, other: Pod) -> bool:
+    return other is pod or group.seats[other.name].zone == group.seats.get(pod.name, NO_SEAT).zone
