@@ -34,13 +34,15 @@ log = logging.getLogger(__name__)
 
 
 class Ledgers(Protocol):
+    """A deadline is on the event loop's clock. It limits the reads, of which there are often none."""
+
     @property
     def guards(self) -> Container[str]:
         """The namespaces that have a budget."""
 
-    async def ledger(self, namespace: str) -> Ledger: ...
+    async def ledger(self, namespace: str, deadline: float) -> Ledger: ...
 
-    async def preview(self, obj: Json) -> Preview | None: ...
+    async def preview(self, obj: Json, deadline: float) -> Preview | None: ...
 
 
 class Coverage(Protocol):
@@ -88,29 +90,29 @@ class Neighbours:
         """The names of the objects of this kind that scale this target."""
         return self._by_target.get((kind.name, namespace, target), ())
 
-    async def ledger(self, kind: Kind, namespace: str, seconds: float) -> Ledger | None:
+    async def ledger(self, kind: Kind, namespace: str, deadline: float) -> Ledger | None:
         """From memory, except for a namespace's first budget, before which nothing there is watched."""
         if self._budgets is None or not namespace:
             return None
         if kind is not BUDGET and namespace not in self._budgets.guards:
             return None  # this kind needs it only to find other budgets
         try:
-            async with asyncio.timeout(min(seconds, WAIT_SECONDS)):
-                return await self._budgets.ledger(namespace)
+            return await self._budgets.ledger(namespace, deadline)
         except (ClusterError, TimeoutError) as error:
             log.warning(
                 "cannot compare a budget with the pods in %s: %s", namespace, str(error) or "timed out"
             )
             return None
 
-    async def preview(self, budget: Json, namespace: str, seconds: float) -> Preview | str | None:
+    async def preview(self, budget: Json, namespace: str, deadline: float) -> Preview | str | None:
         """Or why it could not be tried. None without the eviction door."""
         if self._budgets is None or not namespace:
             return None
         placed = budget | {"metadata": budget["metadata"] | {"namespace": namespace}}
         try:
-            async with asyncio.timeout(min(seconds, WAIT_SECONDS)):
-                return await self._budgets.preview(placed) or "there are too many to read for one request"
+            return (
+                await self._budgets.preview(placed, deadline) or "there are too many to read for one request"
+            )
         except (ClusterError, TimeoutError) as error:
             why = str(error) or "timed out"
             log.warning("cannot try a budget on the pods in %s: %s", namespace, why)

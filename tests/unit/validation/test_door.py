@@ -31,11 +31,11 @@ def pod(zone, ordinal):
 
 
 def knowing(*objects):
-    async def ledger(namespace):
+    async def ledger(namespace, deadline):
         return Ledger.of(namespace, objects, Timers(), 0)
 
-    async def preview(obj):
-        return await Budgets(Snapshot(objects), Timers()).preview(obj)
+    async def preview(obj, deadline):
+        return await Budgets(Snapshot(objects), Timers()).preview(obj, deadline)
 
     return SimpleNamespace(ledger=ledger, preview=preview, guards={"default"})
 
@@ -203,6 +203,30 @@ async def test_a_scale_is_answered_before_its_deadline_when_the_api_server_hangs
             "did not answer in time"
             in (await door.ask(scale(3, 5), f"{PATH}?timeout=20ms"))["status"]["message"]
         )
+
+
+@pytest.mark.parametrize("hangs", ["Pod", "PodDisruptionBudget", "Node", "StatefulSet"])
+async def test_a_budget_is_admitted_in_time_whichever_read_hangs(hangs):
+    class Hanging(Snapshot):
+        async def get(self, resource, *more):
+            if resource.kind == hangs:
+                await asyncio.Event().wait()
+            return await super().get(resource, *more)
+
+        async def pages(self, resource, *more):
+            if resource.kind == hangs != "StatefulSet":  # it is read again as the pods' owner
+                await asyncio.Event().wait()
+            async for page in super().pages(resource, *more):
+                yield page
+
+    _, *pods = operators.statefulset("store", operators.ZONES, {"app": "store"})
+    source = Hanging([*map(operators.node, operators.ZONES), *pods])
+    async with serving(source, budgets=Budgets(source, Timers())) as door:
+        topology = await door.ask(operators.tdb(), f"{PATH}?timeout=100ms")
+        zone_aware = await door.ask(budget(labels={"app": "store"}), f"{PATH}?timeout=100ms")
+    assert topology["allowed"]
+    assert zone_aware["allowed"]
+    assert "not tried on its pods (timed out)" in topology["warnings"][0]
 
 
 async def test_a_status_write_is_never_refused():

@@ -124,8 +124,11 @@ class Budgets:
         ]
         return [status for guard in known for status in statuses(guard.ledger, now, warn=warn)]
 
-    async def preview(self, obj: Json) -> Preview | None:
-        """For a budget that is not stored yet. None if there is too much to read. Raises ClusterError."""
+    async def preview(self, obj: Json, deadline: float) -> Preview | None:
+        """For a budget that is not stored yet. None if there is too much to read.
+
+        Raises ClusterError, or TimeoutError for a read that passes the deadline.
+        """
         namespace = obj["metadata"]["namespace"]
         guard = None if self.why_unknown(namespace) else self.guards.get(namespace)
         in_memory = guard and self._shared.node_mirror.synced and obj.get("kind") == BUDGETS.kind
@@ -136,16 +139,19 @@ class Budgets:
         ):
             return Preview(None, None, [])
         budget = Budget.parse(obj)
-        ledger = guard.ledger if guard else await read_ledger(self._source, namespace, budget)
-        return await try_budget(self._source, self._shared.owners, ledger, budget) if ledger else None
+        ledger = guard.ledger if guard else await read_ledger(self._source, namespace, budget, deadline)
+        if ledger is None:
+            return None
+        return await try_budget(self._source, self._shared.owners, ledger, budget, deadline)
 
-    async def ledger(self, namespace: str) -> Ledger:
+    async def ledger(self, namespace: str, deadline: float) -> Ledger:
         """The namespace's ledger. Where none is kept, a sample: a page of StatefulSets and one of pods."""
         if namespace in self.guards and not self.why_unknown(namespace):
             return self.guards[namespace].ledger
         objects: list[Json] = []
         for resource in (STATEFULSETS, PODS):
-            async with aclosing(self._source.pages(resource, namespace, None)) as pages:
+            pages = self._source.pages(resource, namespace, None)
+            async with asyncio.timeout_at(deadline), aclosing(pages):
                 objects += [obj | {"kind": resource.kind} for obj in (await anext(pages))["items"]]
         return Ledger.of(namespace, objects, self._timers, time.time())
 

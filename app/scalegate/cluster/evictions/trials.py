@@ -28,12 +28,13 @@ MOST_TRIED = {tdb.KIND: 500, zpdb.KIND: 5000}
 """Pods. A trial holds the event loop, for some tens of milliseconds at these sizes."""
 
 
-async def read_ledger(source: Source, namespace: str, budget: Budget) -> Ledger | None:
+async def read_ledger(source: Source, namespace: str, budget: Budget, deadline: float) -> Ledger | None:
     """Of a namespace that is not guarded, what concerns this budget. None if there is too much."""
     objects: list[Json] = []
     for resource in (PODS, STATEFULSETS, NATIVE_BUDGETS):
         selector, most = budget.selector if resource is PODS else None, len(objects) + MAX_OBJECTS
-        async with aclosing(source.pages(resource, namespace, None, selector or EVERYTHING)) as pages:
+        pages = source.pages(resource, namespace, None, selector or EVERYTHING)
+        async with asyncio.timeout_at(deadline), aclosing(pages):
             async for page in pages:
                 objects += [obj | {"kind": resource.kind} for obj in page["items"]]
                 if len(objects) > most:
@@ -49,18 +50,21 @@ def _few_of_each(pods: list[Pod]) -> Iterator[Pod]:
             yield pod
 
 
-async def try_budget(source: Source, owners: OwnerReader, ledger: Ledger, budget: Budget) -> Preview | None:
+async def try_budget(
+    source: Source, owners: OwnerReader, ledger: Ledger, budget: Budget, deadline: float
+) -> Preview | None:
     """None if it has too many pods, or they are on too many nodes not in memory. Raises ClusterError."""
     most, nodes = MOST_TRIED[budget.kind], ledger.nodes
     pods = list(islice(selected(ledger.pods.values(), budget.selector), most + 1))
     if len(pods) > most:
         return None
-    if not nodes and (budget.reads_nodes or budget.kind != tdb.KIND):
+    if pods and not nodes and (budget.reads_nodes or budget.kind != tdb.KIND):
         names = sorted({pod.node for pod in (pods if budget.reads_nodes else _few_of_each(pods)) if pod.node})
         if budget.reads_nodes and len(names) > MAX_NODES:
             return None
         try:
-            found = await asyncio.gather(*(source.get(NODES, None, name) for name in names[:MAX_NODES]))
+            async with asyncio.timeout_at(deadline):
+                found = await asyncio.gather(*(source.get(NODES, None, name) for name in names[:MAX_NODES]))
             nodes = {obj["metadata"]["name"]: Node.parse(obj) for obj in found if obj}
         except ClusterError:
             if budget.reads_nodes:
@@ -69,7 +73,8 @@ async def try_budget(source: Source, owners: OwnerReader, ledger: Ledger, budget
         census = trial.censuses.get(budget.key)
         if not (census and census.uncounted and len(census.headcounts) <= MAX_OWNERS):
             return preview(trial, budget.key)
-    read = await owners.read(ledger.namespace, list(census.uncounted))
+    async with asyncio.timeout_at(deadline):
+        read = await owners.read(ledger.namespace, list(census.uncounted))
     with ledger.trying(budget, time.time(), nodes) as trial:  # anew, since pods may have changed meanwhile
         for key, owner in read.items():
             trial.put_owner(key, owner, time.time())

@@ -18,7 +18,8 @@ class Pattern(Protocol):
     @property
     def programsize(self) -> int: ...
     def search(self, text: str) -> Any: ...
-    def fullmatch(self, text: str) -> Any: ...
+    def fullmatch(self, text: str | bytes) -> Any:
+        """UTF-8 bytes match as their text does, and faster, since no offset has to be converted."""
 
 
 @lru_cache(maxsize=128)

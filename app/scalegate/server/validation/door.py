@@ -118,11 +118,10 @@ class ValidationDoor:
         kind, namespace = KINDS[subject.group, subject.kind], subject.namespace
         if self._coverage:
             result.add(coverage_findings(kind, namespace, self._coverage.covers(namespace), context))
-        deadline = time.perf_counter() + min(seconds, WAIT_SECONDS)
-        if ledger := await self._neighbours.ledger(kind, namespace, seconds):
+        deadline = asyncio.get_running_loop().time() + min(seconds, WAIT_SECONDS)
+        if ledger := await self._neighbours.ledger(kind, namespace, deadline):
             result.add(ledger_findings(kind, budget, ledger, context))
-        seconds = deadline - time.perf_counter()
-        if result.new_spec and (preview := await self._neighbours.preview(budget, namespace, seconds)):
+        if result.new_spec and (preview := await self._neighbours.preview(budget, namespace, deadline)):
             result.add(preview_findings(kind, preview, {each.rule for each in result.warnings}, context))
 
     async def _stored_scaler(self, subject: Subject, seconds: float) -> Json | str:

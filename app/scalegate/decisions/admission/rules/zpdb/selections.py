@@ -56,7 +56,8 @@ def pods_have_one_budget(selection: Selection) -> Iterator[Problem]:
 def regex_matches_the_pods(selection: Selection) -> Iterator[Problem]:
     """Across objects: `podNamePartitionRegex` matches the whole name of every selected pod."""
     pattern = selection.spec.pattern
-    if pattern and (missed := next((pod for pod in selection.pods if not pattern.fullmatch(pod)), None)):
+    misses = (pod for pod in selection.pods if pattern and not pattern.fullmatch(pod.encode()))
+    if missed := next(misses, None):
         yield Problem(
             REGEX, f"misses {quoted(missed)}, which can then never be evicted; match the whole name"
         )
