@@ -73,6 +73,7 @@ def plan(
 
     `objects` are the nodes, the pods, their owners and the budgets, as `kubectl get -o json` lists them.
     """
+    from scalegate.collector import collector_paused
     from scalegate.decisions.drain.plan import make_plan
     from scalegate.decisions.drain.pool import Choice, Options
     from scalegate.decisions.drain.state import State
@@ -82,8 +83,9 @@ def plan(
     choice = Choice((nodes,) if isinstance(nodes, str) else tuple(nodes), selector)
     options = Options(zone_label, max_nodes, action_seconds, force, delete_emptydir_data)
     moment = _clock(now).timestamp()
-    state = State.of((checked(bounded(obj, "each of objects")) for obj in objects), Timers(), moment)
-    return make_plan(state, choice.among(state.nodes), options, moment)
+    with collector_paused():
+        state = State.of((checked(bounded(obj, "each of objects")) for obj in objects), Timers(), moment)
+        return make_plan(state, choice.among(state.nodes), options, moment)
 
 
 def recommend(

@@ -1,5 +1,6 @@
 """The names that `import scalegate` promises."""
 
+import gc
 import subprocess
 import sys
 from datetime import datetime
@@ -42,6 +43,17 @@ def test_nesting_is_limited_to_100_levels():
 def test_a_time_without_a_zone_is_refused():
     with pytest.raises(scalegate.InputError, match="time zone"):
         scalegate.validate(budget(), now=datetime.fromisoformat("2030-01-01T00:00"))
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_a_plan_that_fails_leaves_the_garbage_collector_as_it_was(collecting):
+    (gc.enable if collecting else gc.disable)()
+    try:
+        with pytest.raises(scalegate.InputError, match="no nodes"):
+            scalegate.plan([])
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()
 
 
 def test_the_library_works_without_the_server_stack():

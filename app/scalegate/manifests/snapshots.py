@@ -1,11 +1,11 @@
 """Snapshot files. Nothing has validated them, so the fields that decisions read are checked here."""
 
-import gc
 from collections.abc import Iterable
 from functools import cache
 
 import orjson
 
+from scalegate.collector import collector_paused
 from scalegate.decisions.admission.schema.structure import Schema
 from scalegate.decisions.admission.schema.walk import conform
 from scalegate.decisions.errors import InputError
@@ -130,28 +130,23 @@ def read_snapshot(path: str) -> list[Json]:
     return objects
 
 
+@collector_paused()
 def _large_list(data: bytes, file: str) -> list[Json] | None:
     """The items of one JSON List, read without line numbers or a check for repeated keys. None for any other
     file."""
-    gc.disable()  # it would walk the growing heap again and again, for most of the time that this takes
     try:
+        listing = orjson.loads(data if data.startswith((b'{"', b"{\n ")) else decode(data, file))
+    except orjson.JSONDecodeError:
+        return None
+    items = dig(listing, "items") if dig(listing, "kind") == "List" else None
+    if not isinstance(items, list) or not all(type(each) is dict and "items" not in each for each in items):
+        return None
+    for index, item in enumerate(items):
         try:
-            listing = orjson.loads(data if data.startswith((b'{"', b"{\n ")) else decode(data, file))
-        except orjson.JSONDecodeError:
-            return None
-        items = dig(listing, "items") if dig(listing, "kind") == "List" else None
-        if not isinstance(items, list) or not all(
-            type(each) is dict and "items" not in each for each in items
-        ):
-            return None
-        for index, item in enumerate(items):
-            try:
-                items[index] = checked(item)
-            except Misshapen as error:
-                raise InputError(f"{file}: items[{index}].{error}") from None
-        return items
-    finally:
-        gc.enable()
+            items[index] = checked(item)
+        except Misshapen as error:
+            raise InputError(f"{file}: items[{index}].{error}") from None
+    return items
 
 
 def namespace_of(pod: str, objects: Iterable[Json]) -> str:

@@ -1,6 +1,5 @@
 """`scalegate check`: admission without a cluster."""
 
-import gc
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
@@ -11,6 +10,7 @@ from scalegate.cli.check.progress import Progress
 from scalegate.cli.check.reports import REPORTS
 from scalegate.cli.check.summary import summary
 from scalegate.cli.check.survey import Stored, Survey
+from scalegate.collector import collector_paused
 from scalegate.decisions.admission import pipeline
 from scalegate.decisions.admission.rule import Context
 from scalegate.decisions.kube.timestamps import parse_time
@@ -62,8 +62,7 @@ def check(
     if sum(STDIN in given for given in (paths, old, crd)) > 1:
         raise click.UsageError("standard input can be read only once; use - in one place")
     # Every object is kept until the rules across objects have run, so collecting would only cost time.
-    gc.disable()
-    ctx.call_on_close(gc.enable)
+    ctx.with_resource(collector_paused())
     catalog = crds.catalog(*crd)
     catalog.prepare()
     kinds = [kind for group in catalog.groups.values() for kind in group]

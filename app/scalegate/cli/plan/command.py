@@ -11,6 +11,7 @@ from scalegate.cli import connection
 from scalegate.cli.plan.picture import as_json, show, terminal
 from scalegate.cli.plan.pool import FLAGS, look, read_flags
 from scalegate.cli.view import View
+from scalegate.collector import collector_paused
 from scalegate.decisions.drain.plan import Plan, make_plan
 from scalegate.decisions.drain.pool import Choice, Options
 
@@ -21,7 +22,8 @@ def plan(output: str, **flags: Any) -> int:
 
     It changes nothing. With no NODE and no selector, it plans for every node.
     """
-    made = asyncio.run(_plan(*read_flags(flags)))
+    with collector_paused():
+        made = asyncio.run(_plan(*read_flags(flags)))
     if output == "json":
         click.echo(json.dumps(as_json(made), indent=2))
     else:
