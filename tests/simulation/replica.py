@@ -155,6 +155,9 @@ class Replica:
     async def read(self, name):
         return await self.call(lambda: self.world.pods.get(name))
 
+    async def read_owner(self, key):
+        return await self.call(lambda: self.world.read_owner(key))
+
     async def write(self, pod, claim):
         copies = self._design.copies and not self.old
         return await self.call(lambda: self.world.write_claim(pod, claim, copy=copies))

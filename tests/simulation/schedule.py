@@ -86,7 +86,11 @@ class Schedule(Clients):
         self._see_zones()
 
     def _orphan(self, zone):
+        adopting = None if zone else self.world.orphaned
         self.world.set_orphaned(zone)
+        for name in self.world.names():
+            if name[0] == adopting:  # a StatefulSet that comes back with a new template rolls at once
+                self.expect(self.delete(name, self.rng.uniform(0, 0.5)))
         self._see_zones()
 
     def _see_zones(self):

@@ -48,10 +48,16 @@ class PuttingBackUnconditionally(Claims):
             pass
 
 
+class TrustingTheOwnersWatch(Claims):
+    async def _unless_wanted_again(self, eviction, pod, exempt):
+        return exempt
+
+
 BROKEN, STUCK = "budget broken", "drain stuck"
 WEAKENED = {
     "without step 3": (replace(PINS, protocol=NotWaitingForTheWatch), BROKEN),
     "unconditional step 5": (replace(PINS, protocol=PuttingBackUnconditionally), BROKEN),
+    "exempting from memory": (replace(PINS, protocol=TrustingTheOwnersWatch), BROKEN),
     "without expiry": (PINS.timed(expiry=1e9), STUCK),
     "with a short expiry": (PINS.timed(expiry=10), BROKEN),
     "without the renewal limit": (PINS.timed(renewal=1e9), STUCK),

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from functools import partial
 
+from scalegate.decisions.eviction.owners import GONE, Owner
 from scalegate.decisions.eviction.records import Pod
 from tests.simulation.store import BudgetBroken, Store
 
@@ -26,6 +27,9 @@ class World(Store):
 
     def names(self):
         return [f"{zone}-{ordinal}" for zone in self.zones for ordinal in range(self.size)]
+
+    def read_owner(self, key):
+        return GONE if key == f"StatefulSet/{self.orphaned}" else Owner(range(self.size))
 
     def set_orphaned(self, zone):
         """None creates the StatefulSet again."""

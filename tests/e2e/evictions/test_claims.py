@@ -108,3 +108,27 @@ def test_a_pod_that_was_replaced_unseen_is_not_taken_for_the_terminating_one(sta
 
     assert "db-b-0 not ready" in refusal(db.evict("a-0"))
     assert db.terminating() == db.claimed() == []
+
+
+@pytest.mark.parametrize("change", ["created again", "scaled up"])
+def test_a_delete_is_not_exempt_on_the_word_of_a_stalled_watch_of_its_owner(cluster, zones, change):
+    db = zones(labels={}, a=2, b=2).with_budget({"scalegate.io/guard-deletes": "true"})
+    db.set_ready("a-0", False)
+    if change == "created again":
+        cluster.api.delete(f"{db.zones_path}/db-b").raise_for_status()
+    else:
+        cluster.patch(f"{db.zones_path}/db-b", {"spec": {"replicas": 1}}).raise_for_status()
+    flags = "--door=eviction", "--settle-seconds=0"
+    with (
+        ApiProxy(cluster) as proxy,
+        Server(cluster.folder, f"--kubeconfig={proxy.kubeconfig}", *flags) as server,
+        guarded(db, server.url),
+    ):
+        wait_for(lambda: allowed(db.delete("b-1", dryRun=["All"])))
+        wait_for(lambda: proxy.stall(db.zones_path) + proxy.stall("/apis/apps/v1/statefulsets"))
+        if change == "created again":
+            db.restore_zone("b", adopting=["b-0", "b-1"])
+        else:
+            cluster.patch(f"{db.zones_path}/db-b", {"spec": {"replicas": 2}}).raise_for_status()
+        assert refusal(db.delete("b-1"))
+        assert db.terminating() == []

@@ -11,7 +11,8 @@ Between our "allow" and the deletion, a pod still looks healthy. So the gap is r
    A TopologyDisruptionBudget then confirms its owners and its roster: see `rosters`.
 5. On any outcome but allow, put back what the claim replaced, unless another request has claimed since.
 
-StatefulSets reuse pod names, so an "allow" that needs no claim rests on a fresh read instead.
+StatefulSets reuse pod names, so an "allow" that needs no claim rests on a fresh read instead. So does
+the exemption of a pod that its owner has given up: the owners' watch may be behind the pods'.
 
 Everything outside comes through `Port`, so that the simulation in the tests can drive this very code.
 """
@@ -24,9 +25,9 @@ from typing import Protocol
 from scalegate.cluster.evictions.rosters import RosterKeeper
 from scalegate.cluster.source import ClusterError
 from scalegate.decisions.eviction.claim import Claim
-from scalegate.decisions.eviction.decide import decide, next_claim
+from scalegate.decisions.eviction.decide import decide, guarding, next_claim
 from scalegate.decisions.eviction.ledger import Ledger
-from scalegate.decisions.eviction.owners import Owner
+from scalegate.decisions.eviction.owners import STATEFULSET, Owner
 from scalegate.decisions.eviction.pins import when_absent
 from scalegate.decisions.eviction.records import Pod
 from scalegate.decisions.eviction.verdict import Eviction, Verdict, try_again
@@ -46,6 +47,9 @@ class Port(Protocol):
         """The resource version that the pod watch has reached."""
 
     async def read(self, name: str) -> Pod | None: ...
+
+    async def read_owner(self, key: str) -> Owner:
+        """A StatefulSet or a Deployment, as it is now."""
 
     async def write(self, pod: Pod, claim: Claim | None) -> Pod:
         """Set or remove a pod's claim, provided that the pod is still at `pod.version`."""
@@ -87,6 +91,8 @@ class Claims:
         try:
             for _ in range(TRIES):
                 verdict = self._first_decision(eviction, pod)
+                if pod and verdict.reason == "exempt":
+                    return await self._unless_wanted_again(eviction, pod, verdict)
                 if not verdict.allowed or (fresh and not verdict.needs_claim):
                     return when_absent(eviction, verdict)
                 if self._port.now() >= deadline:
@@ -102,6 +108,13 @@ class Claims:
         except ClusterError as error:
             return try_again("unknown-state", eviction.name, str(error))
         return try_again("contended", eviction.name, "the pod keeps changing")
+
+    async def _unless_wanted_again(self, eviction: Eviction, pod: Pod, exempt: Verdict) -> Verdict:
+        if any(not group.budget.observe for group in guarding(self.ledger, eviction, pod)):
+            key = STATEFULSET + pod.owner if pod.owner else pod.controller
+            if pod.is_wanted_by(await self._port.read_owner(key)):
+                return try_again("unknown-state", pod.name, f"{key} has just changed")
+        return exempt
 
     def delivered(self, name: str) -> None:
         """Step 4. Call it for each pod event before the next is applied, and for all after a list."""

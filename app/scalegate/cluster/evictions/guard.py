@@ -20,7 +20,7 @@ from scalegate.cluster.supervisor import Supervisor
 from scalegate.cluster.watch import Watch
 from scalegate.decisions.eviction.claim import CLAIM, CLAIM_COPY, Claim
 from scalegate.decisions.eviction.ledger import Ledger
-from scalegate.decisions.eviction.owners import DEPLOYMENT, Owner
+from scalegate.decisions.eviction.owners import DEPLOYMENT, GONE, Owner
 from scalegate.decisions.eviction.records import NativeBudget, Pod, StatefulSet
 from scalegate.decisions.eviction.timers import Timers
 from scalegate.decisions.eviction.topology.nodes import Node, Nodes
@@ -132,6 +132,14 @@ class Guard:
     async def read(self, name: str) -> Pod | None:
         obj = await self._source.get(PODS, self.ledger.namespace, name)
         return Pod.parse(obj) if obj else None
+
+    async def read_owner(self, key: str) -> Owner:
+        """By a list of one name, since the right to get is granted only with TopologyDisruptionBudgets."""
+        resource = DEPLOYMENTS if key.startswith(DEPLOYMENT) else STATEFULSETS
+        pages = self._source.pages(resource, self.ledger.namespace, key.partition("/")[2])
+        for obj in [obj async for page in pages for obj in page["items"]]:
+            return Owner.of_deployment(obj) if resource is DEPLOYMENTS else StatefulSet.parse(obj).as_owner()
+        return GONE
 
     async def write(self, pod: Pod, claim: Claim | None) -> Pod:
         condition = claim.condition() if claim else {"type": CLAIM, "$patch": "delete"}

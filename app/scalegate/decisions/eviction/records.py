@@ -84,6 +84,12 @@ class Pod:
     def finished(self) -> bool:
         return self.terminating or self.phase in ("Succeeded", "Failed")
 
+    def is_wanted_by(self, owner: Owner) -> bool:
+        """For its StatefulSet or Deployment. Which pods a smaller Deployment sheds is not known."""
+        if not owner.wanted or owner.terminating:
+            return False
+        return self.owner is None or split_name(self.name)[1] in owner.wanted
+
     @classmethod
     def parse(cls, obj: Json) -> Self:
         metadata, status = obj["metadata"], obj.get("status") or {}

@@ -7,8 +7,8 @@ seat, which counts against every zone.
 from collections.abc import Collection, Iterable, Iterator
 
 from scalegate.decisions.eviction.membership import EVERYWHERE, NO_SEAT, Concern, Seat
-from scalegate.decisions.eviction.owners import GONE, JOB, STATEFULSET, UNREAD, WATCHED
-from scalegate.decisions.eviction.records import UNSCHEDULABLE, Pod, split_name
+from scalegate.decisions.eviction.owners import GONE, JOB, UNREAD, WATCHED
+from scalegate.decisions.eviction.records import UNSCHEDULABLE, Pod
 from scalegate.decisions.eviction.topology.census import Census
 from scalegate.decisions.eviction.topology.placement import is_live
 from scalegate.decisions.eviction.verdict import Cause
@@ -131,9 +131,7 @@ class TopologyMembership:
         owner = self.census.owner(pod.controller)
         if owner.wanted is None or not pod.controller.startswith(WATCHED):
             return True
-        by_name = pod.controller.startswith(STATEFULSET)
-        wanted = split_name(pod.name)[1] in owner.wanted if by_name else bool(owner.wanted)
-        return wanted and not owner.terminating
+        return pod.is_wanted_by(owner)
 
     def never(self) -> str | None:
         for name in [min(self.census.unplaced)] if self.census.unplaced else ():
