@@ -89,6 +89,7 @@ class Mirror(Generic[T]):
         self._on_change, self._on_list = on_change, on_list
         self._shared_watch, self._trust_silence = shared_watch, trust_silence
         self._own: dict[Key, T] = {}
+        self._kept_in = kept_in
         self.items: Mapping[Key, T] = self._own if kept_in is None else _ByName(namespace or "", kept_in)
         self.version = 0
         """The resourceVersion of the last list or event. The copy has every change up to it."""
@@ -240,7 +241,9 @@ class Mirror(Generic[T]):
         changes: dict[Key, T | _Unreadable | None] = {}
         # By namespace, since a pair for each of 150,000 pods would take 10 MB.
         unseen: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        for namespace, name in chain(self.items, self._unreadable):
+        if self._kept_in:  # in one call, since requests wait meanwhile
+            unseen[self.namespace or ""] = dict.fromkeys(self._kept_in)
+        for namespace, name in chain(self._own, self._unreadable):
             unseen[namespace][name] = None
         version = 0
         async with aclosing(self._source.pages(*self._scope)) as pages:
