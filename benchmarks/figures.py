@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-_UNITS = {"ms": (1e3, 3), "s": (1, 2), "MiB": (2**-20, 1), "KiB": (2**-10, 2), "": (1, 0)}
+_UNITS = {"ms": (1e3, 3), "s": (1, 2), "MiB": (2**-20, 1), "KiB": (2**-10, 2), "m": (1e3, 0), "": (1, 0)}
 HEADER = "| Work | Figure | Baseline | Ratio | Target | Result |\n|---|---|---|---|---|---|"
 
 
 @dataclass(frozen=True)
 class Figure:
-    """`value` may be at most `target` times `baseline`. Both are in seconds, bytes or counts."""
+    """`value` may be at most `target` times `baseline`. Both are in seconds, bytes, cores or counts."""
 
     work: str
     value: float

@@ -30,7 +30,7 @@ def _beside(work, ask, disturb):
     return Figure(f"p99 of a refusal {work}", p99(busy), "idle p99", p99(idle), 20)
 
 
-def _largest_update():
+def largest_update():
     """Both the old and the new object are as large as the API server takes."""
     obj = next(obj for obj in workload.examples() if obj["kind"] == "FleetAutoscaler")
 
@@ -49,7 +49,7 @@ def pauses(stage):
         yield _beside(
             "during a relist of 30,000 pods (replayed)", ask, lambda: replay.call("POST", "/relist")
         )
-        validate = other.asking(workload.VALIDATE, _largest_update(), workload.ALLOWED)
+        validate = other.asking(workload.VALIDATE, largest_update(), workload.ALLOWED)
         yield _beside("beside the update of a 3 MiB object (30,000 pods, replayed)", ask, validate)
 
 

@@ -5,10 +5,20 @@ import re
 from pathlib import Path
 
 
+def _bytes(pid, field):
+    return int(re.search(rf"{field}:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())[1]) << 10
+
+
 def resident(process, field="VmHWM"):
     """Bytes: at the peak, or now with VmRSS."""
-    status = Path(f"/proc/{process.popen.pid}/status").read_text()
-    return int(re.search(rf"{field}:\s+(\d+) kB", status)[1]) << 10
+    return _bytes(process.popen.pid, field)
+
+
+def resident_in_children(process):
+    lists = Path(f"/proc/{process.popen.pid}/task").glob("*/children")
+    if not (children := [pid for listed in lists for pid in listed.read_text().split()]):
+        raise RuntimeError("the process has no child")
+    return sum(_bytes(pid, "VmRSS") for pid in children)
 
 
 def cpu_seconds(process):

@@ -165,7 +165,7 @@ monitoring:
   # Added to all three, for the selectors that find them.
   labels: {}
 
-# Enough for 3,000 guarded pods and 30 requests a second, as measured in docs/operations.md.
+# Enough for 3,000 guarded pods and 30 requests a second, as measured in docs/benchmarks.md.
 resources:
   requests:
     cpu: 50m
