@@ -1,4 +1,4 @@
-"""`SCHEDULES=100000 pytest tests/simulation -k keeps` is the long run."""
+"""`SCHEDULES=30000 pytest tests/simulation/test_promise.py -k keeps` is the long run."""
 
 import os
 from dataclasses import replace
