@@ -3,15 +3,12 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import orjson
-
 from benchmarks import workload
 from benchmarks.answers import refusing
 from benchmarks.client import p99, steady_load
 from benchmarks.figures import Figure
 from benchmarks.stage import connect
 
-LARGEST_OBJECT = 3 << 20
 IDLE_SECONDS, TURNS = 2, 3
 
 
@@ -30,26 +27,13 @@ def _beside(work, ask, disturb):
     return Figure(f"p99 of a refusal {work}", p99(busy), "idle p99", p99(idle), 20)
 
 
-def largest_update():
-    """Both the old and the new object are as large as the API server takes."""
-    obj = next(obj for obj in workload.examples() if obj["kind"] == "FleetAutoscaler")
-
-    def entry(number):
-        return workload.FLEET_POLICIES["Schedule"] | {"id": f"entry-{number:06}"}
-
-    entries = (LARGEST_OBJECT - 1024) // (len(orjson.dumps(entry(0))) + 1)
-    policy = {"type": "Chain", "chain": [entry(number) for number in range(entries)]}
-    old = obj | {"spec": obj["spec"] | {"policy": policy}}
-    return workload.admission_review(old | {"spec": old["spec"] | {"fleetName": "other"}}, old)
-
-
 def pauses(stage):
     with stage.replayed(30_000) as (server, replay), connect(server) as door, connect(server) as other:
         ask = refusing(door)
         yield _beside(
             "during a relist of 30,000 pods (replayed)", ask, lambda: replay.call("POST", "/relist")
         )
-        validate = other.asking(workload.VALIDATE, largest_update(), workload.ALLOWED)
+        validate = other.asking(workload.VALIDATE, workload.largest_update(), workload.ALLOWED)
         yield _beside("beside the update of a 3 MiB object (30,000 pods, replayed)", ask, validate)
 
 

@@ -5,7 +5,6 @@ import time
 from benchmarks import workload
 from benchmarks.answers import refusing
 from benchmarks.figures import Figure
-from benchmarks.pauses import largest_update
 from benchmarks.stage import connect
 from benchmarks.usage import cpu_seconds, resident, resident_in_children
 
@@ -29,11 +28,11 @@ def sizing(stage):
     with stage.cluster(3_000).scalegate() as server:
         yield cpu("idle", _cores(server))
         with connect(server) as door:
-            example = next(obj for obj in workload.examples() if obj["kind"] == "FleetAutoscaler")
+            example = workload.example("FleetAutoscaler")
             validate = door.asking(workload.VALIDATE, workload.admission_review(example), workload.ALLOWED)
             scale = door.asking("/fleet/buffer", workload.fleet_review(10), workload.SCALED)
             yield cpu("10 requests a second at each door", _cores(server, refusing(door), validate, scale))
-            door.asking(workload.VALIDATE, largest_update(), workload.ALLOWED)()
+            door.asking(workload.VALIDATE, workload.largest_update(), workload.ALLOWED)()
         both = resident(server, "VmRSS") + resident_in_children(server)
         work = "Memory, 3,000 pods, with the worker for large objects"
         yield Figure(work, both, "the chart's request", MEMORY_REQUEST, 1, "MiB")

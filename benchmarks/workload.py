@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import orjson
 import yaml
 
 from scalegate.manifests.crds import bundled
@@ -11,6 +12,7 @@ from tests.rig.tools import ROOT
 NAMESPACE = "mimir"
 ZONES = ("ingester-zone-a", "ingester-zone-b", "ingester-zone-c")
 ALLOWANCE = 100
+LARGEST_OBJECT = 3 << 20
 BLOCKER, BLOCKED = "ingester-zone-a-0", "ingester-zone-b-1"
 """The first is not Ready, so the second may not go, while the rest of zone a may."""
 
@@ -106,6 +108,10 @@ def examples():
     return [document.obj for document in documents if bundled().find(document.obj)]
 
 
+def example(kind):
+    return next(obj for obj in examples() if obj["kind"] == kind)
+
+
 def admission_review(obj, old=None, **fields):
     group, _, version = obj["apiVersion"].rpartition("/")
     kind = {"group": group, "version": version, "kind": obj["kind"]}
@@ -126,6 +132,19 @@ def admission_review(obj, old=None, **fields):
         "options": {"apiVersion": "meta.k8s.io/v1", "kind": "CreateOptions"},
     }
     return {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request | fields}
+
+
+def largest_update():
+    """Both the old and the new object are as large as the API server takes."""
+    obj = example("FleetAutoscaler")
+
+    def entry(number):
+        return FLEET_POLICIES["Schedule"] | {"id": f"entry-{number:06}"}
+
+    entries = (LARGEST_OBJECT - 1024) // (len(orjson.dumps(entry(0))) + 1)
+    policy = {"type": "Chain", "chain": [entry(number) for number in range(entries)]}
+    old = obj | {"spec": obj["spec"] | {"policy": policy}}
+    return admission_review(old | {"spec": old["spec"] | {"fleetName": "other"}}, old)
 
 
 def eviction(name):
