@@ -1,8 +1,8 @@
 """`python -m benchmarks.headroom FOLDER`: Headroom beside the best plain Buffer in hindsight, on each trace.
 
-A trace is cut to a week, scaled to a mean number of servers, and interpolated to the 30 s of a sync. Players
-come and go at random around it. Headroom starts cold, and runs the real decision. The Buffer is the size or
-percentage with the fewest idle servers among those that are full for no longer than Headroom was.
+A trace is cut to two weeks, scaled to a mean number of servers, and interpolated to the 30 s of a sync.
+Players come and go at random around it. Headroom starts cold, and runs the real decision. The Buffer is the
+size or percentage with the fewest idle servers among those that are full for no longer than Headroom was.
 
 It exits 1 if a target is missed. It has no `ROWS`, since the traces are not part of the project.
 """
@@ -21,7 +21,7 @@ from scalegate.decisions.fleet.simulation import simulate
 from scalegate.decisions.fleet.tuning import BufferChoice, HeadroomChoice, Search, attempt
 from scalegate.traces import Dialect, parse_trace, spacing
 
-DAY, DAYS, SYNC, MOST = 86400, 7, 30, 1_000_000
+DAY, DAYS, SYNC, MOST = 86400, 14, 30, 1_000_000
 MEAN_TARGET, WORST_TARGET, TIME_TARGET = 0.7, 1.25, 1.5
 HEADER = """\
 | Servers | Trace | Start-up | Time full / target | Idle servers | Best Buffer | Its idle servers | Ratio \
@@ -79,7 +79,7 @@ def compare(name, search):
 @click.option("--percent-short", default=0.1, show_default=True)
 @click.option("--startup", multiple=True, default=(90, 210), show_default=True)
 @click.option("--mean-servers", default=500, show_default=True)
-@click.option("--skip-days", default=7, show_default=True, help="The fit used the first week.")
+@click.option("--skip-days", default=0, show_default=True)
 def main(folder, percent_short, startup, mean_servers, skip_days):
     """Compare them on each CSV file in FOLDER."""
     if not (paths := sorted(folder.glob("*.csv"))):

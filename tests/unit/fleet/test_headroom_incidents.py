@@ -73,6 +73,18 @@ def test_a_ceiling_that_is_reached_every_day_does_not_add_up():
     assert idle(runs[-2]) < 1.3 * idle(runs[1])
 
 
+@each_model
+@pytest.mark.parametrize("start", [6 * HOUR, 5 * DAY], ids=["young", "mature"])
+def test_two_surprises_in_a_row_are_both_forgotten(setup, start):
+    calm = steady(200, start + 8 * HOUR)
+    steps = [Sample(start + hour * HOUR, level) for hour, level in enumerate([400, 200, 800, 200])]
+    (_, usual), (before, after) = (
+        Loop(trace, [start + 6 * HOUR], setup).runs for trace in (calm, [calm[0], *steps, calm[1]])
+    )
+    assert sum(shortage.peak > 50 for shortage in before.shortages) == 2
+    assert idle(after) < 1.3 * idle(usual)
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_whatever_befalls_it_its_peak_is_bounded_and_it_recovers_in_hours(seed):
     dice, start = Random(seed), 6 * HOUR

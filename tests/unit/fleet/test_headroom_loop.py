@@ -1,8 +1,11 @@
 """Headroom in a closed loop, on demand of known shapes."""
 
+import base64
 import json
 import math
 import random
+import struct
+import zlib
 from itertools import pairwise
 
 import pytest
@@ -103,10 +106,28 @@ def test_days_at_the_maximum_do_not_wind_it_up():
     assert idle(night) < 1.5 * idle(usual)
 
 
-def test_a_large_minimum_does_not_teach_it_that_nothing_is_needed():
-    _, last = loop(demand(3, lambda _: 300), settings=Settings(0.05, 90, 1000))
-    _, alone = loop(demand(3, lambda _: 300), settings=Settings(0.05, 90))
-    assert last.spare >= alone.spare
+@pytest.mark.parametrize("target", [0.001, 0.05])
+def test_a_large_minimum_does_not_teach_it_that_nothing_is_needed(target):
+    trace, settings = demand(8, lambda _: 300), Settings(target, 90)
+    _, last = loop(trace[: 7 * 2880], settings=settings._replace(min_replicas=1000))
+    without, _ = loop(trace[7 * 2880 :], settings=settings, state=last.state)
+    assert full(without) < 1.5 * target
+
+
+def test_a_loose_target_is_used_to_save_servers():
+    trace, ends = demand(8, daily), [4 * DAY]
+    (_, strict, _), (_, loose, _) = (loop(trace, ends, Settings(target, 90)) for target in (0.001, 0.02))
+    assert 0.008 < full(loose) < 0.02
+    assert idle(loose) < 0.65 * idle(strict)
+
+
+@pytest.mark.parametrize("every", [900, 1800, 4300, 7 * HOUR])
+def test_shortages_that_keep_coming_raise_the_margin_until_they_stop(every):
+    """Even those that follow each other so closely that they might pass for one outage."""
+    trace = demand(6, lambda time: 300 + 200 * (time % every < 120))
+    first, later, _ = loop(trace, [3 * DAY])
+    assert first.seconds_full < 1000
+    assert full(later) < 0.0015
 
 
 def test_servers_that_exit_after_each_session_are_replaced_in_time():
@@ -152,7 +173,8 @@ def test_a_silence_or_a_jump_of_the_clock_is_no_surprise(jump):
     taken = [last]
     for sync in range(20):
         taken.append(step(taken[-1].state, SETTINGS, Reading(900, 10), DAY + jump + 30 * sync))
-    assert max(each.spare for each in taken) < 1.5 * last.spare
+    # Three times the players scatter by the square root of that.
+    assert max(each.spare for each in taken) < math.sqrt(900 / last.state.recent.used) * last.spare
     assert all(first.state != second.state for first, second in pairwise(taken))
 
 
@@ -163,8 +185,20 @@ def test_what_0_2_learnt_carries_over():
     state = State.read(held["state"])
     assert (held["state"]["version"], state.learned.rounds > 0, state.recent.age > 0) == (2, True, True)
     taken = step(state, SETTINGS, Reading(int(state.recent.used), held["spare"]), state.recent.at + 30)
-    assert taken.spare == pytest.approx(held["spare"], rel=0.5)
+    assert held["spare"] <= taken.spare <= 2.5 * held["spare"], "a cold start would hold 155"
     assert taken.state.record.seconds_seen > state.record.seconds_seen > 0
+
+
+def test_a_gain_that_0_2_had_raised_stays_unless_an_outage_wound_it_up():
+    def spare(seconds_full, log_gain):
+        recent = [0, 500, 500, 500, 30, 20 * DAY, 0, 0, 0, 60 * math.exp(log_gain), 0]
+        record, learned = [7 * DAY, seconds_full, seconds_full, 0, log_gain], [14_000, 10, 10, 0, 0]
+        data = struct.pack("<33d", *recent, *record, *learned, *[0] * 12) + bytes(384)
+        stored = {"version": 2, "data": base64.b64encode(data).decode(), "checksum": zlib.crc32(data)}
+        return step(State.read(stored), SETTINGS, Reading(500, 60), 30).spare
+
+    assert 1.5 < spare(600, 1) / spare(600, 0) < math.e
+    assert spare(HOUR, 3) == spare(600, 0) == spare(600, -1)
 
 
 def test_the_state_is_small_and_comes_back_whole():

@@ -1,17 +1,19 @@
 """The Headroom policy: how much spare to hold, so that a Fleet is full for no more than a share of time.
 
-    spare = replacements + growth + gain x error
+    spare = replacements + growth + margin
 
 The lead time is the start-up time plus the sync interval: how long it takes to answer a rise with Ready
 servers. Time is cut into rounds of about that length, so nothing here counts syncs. A round opens with a
-forecast of growth, and closes by learning the forecast's error and how many servers were being replaced.
-The gain closes the loop: it rises when the Fleet becomes full, and otherwise sinks. While the Fleet is full,
-demand is hidden, so a surge stands in for growth and margin until something stays free.
+forecast of how far use will rise, and closes by learning how wrong that was. The margin is a
+multiple of those errors. While the Fleet is full, demand is hidden, so a surge stands in for growth and
+margin until something stays free.
+
+A gain closes the loop. It follows from the share of the allowance that is spent, so it cannot wind up.
 
 Three rules keep an incident from being remembered:
 - A change counts for no more than the spare that was held. One of three times that counts for nothing: it
   was foreseen by something else, such as a Schedule, or is a false reading.
-- Only the start of a shortage raises the gain, and one that lasts takes that back.
+- No shortage counts for more than a lead time. The two longest are forgiven, and so is any that lasts.
 - The Fleet is never asked to be over three times the most that it has used.
 
 The constants were fitted together; docs/headroom.md says on what, and `benchmarks.headroom` measures them.
@@ -29,6 +31,7 @@ from scalegate.decisions.fleet.headroom_state import (
     Record,
     Round,
     State,
+    Trend,
     error_at,
     slot,
     with_error_at,
@@ -40,33 +43,31 @@ SAME_REQUEST_SECONDS = 0.5
 SESSION_SECONDS = 900
 """How long a server stays Allocated, where nothing better is known."""
 
-MOMENTUM_LEADS, JUMP_LEADS, SURGE_LEADS = 3, 0.1, 0.8
-LATELY_SECONDS, USUALLY_SECONDS, REPLACING_SECONDS, TIME_OF_DAY_DAYS = HOUR, 4 * DAY, 0.4 * HOUR, 4
+QUICK_LEADS, SLOW_LEADS, REPLACING_SECONDS, TIME_OF_DAY_DAYS, BLAME_SECONDS = 0.35, 1.2, 900, 4, 2 * WEEK
 """How long each average remembers."""
-UNUSUAL = 1.2
-"""Times the usual error. Up to there, another error is chance and adds nothing."""
-JUMP, TIME_OF_DAY = 0.4, 0.17
-"""What these errors count for, beside that of late."""
-OUTLIER, FIRST_ROUNDS = 4.5, 10
-"""Times the usual error: the most that one round counts for in it, after the first few."""
 ROUNDING = 1 / 3
 """How far off a change between two whole numbers is on average, which is no error."""
-RIDGE = 0.001
-"""Keeps the forecast at zero while demand is flat."""
+UNUSUAL, A_JUMP = 1.5, 4.7
+"""Times the usual error. Up to there, the error of a round or of one sync is chance."""
+FIRST_ROUNDS = 10
+"""In these it does not know the usual error yet."""
+USUALLY, TIME_OF_DAY, LATELY, JUMP = 5, 0.18, 6, 5.5
+"""What each error counts for in the margin, at a `timeShort` of 0.1%."""
+BURSTY = 3.5
+"""Where the usual error is a large share of what is used, the rare ones are far larger still."""
 
-GAIN_RANGE = 7.4
-GAIN_RISE, GAIN_RISE_WHEN_SPENT, STEEPEST_RISE, GAIN_FALL = 0.15, 37, 4, 0.14
-"""For a lead time of shortage; the same with the allowance used up; at most; for a lead time of allowance."""
-BLAMED_LEADS = 0.37
-"""How much of a shortage is held against the gain."""
-FIRST_ALLOWANCE_LEADS = 1.75
-"""Added to the allowance, so that a young Fleet's first shortage does not use it up."""
-FORGETTING_SECONDS, LASTING = HOUR, 0.35
-"""How soon a rise of the gain fades, and the share that stays."""
+YOUNG, YOUNG_SECONDS = 0.75, 2.5 * DAY
+"""What the gain has extra in the first days, when it has seen no rare rise."""
+STEEPNESS, LEAST_GAIN, MOST_GAIN = 4.5, 0.75, 20
+"""The least is about what independent players need, so that no quiet week leaves a Fleet unprepared."""
+RESERVE_LEADS = 10
+"""An allowance this small is kept for rare rises. Half of the rest is meant to be spent."""
+FIRST_ALLOWANCE_LEADS = 1
+"""Added to the allowance, so that a young Fleet's first shortages do not use it up."""
 OUTAGE_LEADS = 4
-"""A Fleet that was full for this much of an hour lacked something other than spare."""
+"""A shortage that lasts longer lacked something other than spare."""
 
-SURGE, SURGE_PER_RISE = 4, 1.5
+SURGE, SURGE_PER_RISE = 5, 1.5
 """Times the margin, and times the demand that a shortage has turned out to hide."""
 TIMES_THE_PEAK = 3
 FIRST_SHARE, FIRST_SERVERS, FIRST_SECONDS = 0.2, 5, 1800
@@ -113,8 +114,7 @@ class Step(NamedTuple):
 
     @property
     def why(self) -> str:
-        recent, _, learned, _, _ = self.state
-        growth = _growth(learned, recent.momentum)
+        recent, learned, growth = self.state.recent, self.state.learned, _growth(self.state)
         if recent.surge > max(growth + recent.margin, 2):
             return f"{self.spare} spare: nothing was free, so demand is hidden"
         replacing = min(round(learned.replacing * recent.used), self.spare)
@@ -154,14 +154,16 @@ def step(state: State | None, settings: Settings, reading: Reading, now: float) 
 def _spare(state: State, reading: Reading) -> int:
     """A Fleet in use gets at least two: with one, every allocation would leave it full."""
     recent, learned, used = state.recent, state.learned, reading.used
-    wanted = learned.replacing * used + max(_growth(learned, recent.momentum) + recent.margin, recent.surge)
+    wanted = learned.replacing * used + max(_growth(state) + recent.margin, recent.surge)
     most = max(TIMES_THE_PEAK * max(recent.peak, used) - used, FIRST_SERVERS * reading.per_server)
     return max(min(math.ceil(wanted), int(most)), 2 if used else 1)
 
 
-def _growth(learned: Learned, momentum: float) -> float:
-    """Where a rise tends to go on, its weight is positive. Where it is noise that falls back, negative."""
-    return momentum * _within(learned.momentum_times_rise / (learned.momentum_squared + RIDGE), 10)
+def _growth(state: State) -> float:
+    """The forecast, and more the more it rests on the last moment: a rise may steepen and a fall may turn."""
+    recent, trend = state.recent, state.trend
+    quick = trend.quick * recent.quick
+    return quick + trend.slow * recent.slow + min(abs(quick), recent.margin / 2)
 
 
 def _first_margin(used: float, per_server: int, age: float) -> float:
@@ -172,7 +174,7 @@ def _cold(settings: Settings, reading: Reading, now: float) -> State:
     """Until the first round closes, servers are taken to exit after a session of the usual length."""
     recent = Recent(now, reading.used, margin=_first_margin(reading.used, reading.per_server, 0))
     learned = Learned(replacing=settings.startup_seconds / SESSION_SECONDS)
-    return State(recent, Record(), learned, Round(now), NO_DAYS)
+    return State(recent, Record(), learned, Trend(), Round(now), NO_DAYS)
 
 
 def _resume(state: State, reading: Reading, now: float) -> State:
@@ -187,111 +189,124 @@ def _resume(state: State, reading: Reading, now: float) -> State:
 
 
 def _advance(state: State, settings: Settings, reading: Reading, now: float) -> State:
-    old, record, learned, current, time_of_day = state
+    old, _, learned, trend, current, time_of_day = state
     used, per_server, seconds = reading.used, reading.per_server, now - old.at
     # Weighted by time, so that a burst of retries does not pass for the interval.
     interval = old.interval + (seconds - old.interval) * seconds / (seconds + 8 * old.interval)
     lead = settings.startup_seconds + interval
     leads, age, sure = seconds / lead, old.age + seconds, min(used, old.used)
-    peak, growth = max(old.peak * math.exp(-seconds / WEEK), sure), _growth(learned, old.momentum)
+    peak = max(old.peak * math.exp(-seconds / WEEK), sure)
+    forecast = trend.quick * old.quick + trend.slow * old.slow
 
-    held = min(max(old.margin, old.surge) + abs(growth), TIMES_THE_PEAK * peak) + 2 * per_server
+    held = min(max(old.margin, old.surge) + abs(forecast), TIMES_THE_PEAK * peak) + 2 * per_server
     change = _within(used - old.used, held) if abs(used - old.used) < TIMES_THE_PEAK * held else 0
     # What comes to light after a shortage tells of our own servers arriving, not of where demand is going.
     fresh, revealed = (0, change) if old.hidden else (change, 0)
-    momentum = (old.momentum + fresh) * math.exp(-leads / MOMENTUM_LEADS)
-    usual = learned.error_usually * math.sqrt(min(sure, peak) + 1)
-    excess = (fresh - growth * leads - ROUNDING) / math.sqrt(leads) - UNUSUAL * usual
-    jump = old.jump + (max(excess, 0) - old.jump) * _rate(leads, JUMP_LEADS)
+    quick = old.quick * math.exp(-leads / QUICK_LEADS) + fresh
+    slow = old.slow * math.exp(-leads / SLOW_LEADS) + fresh
+    scatter = math.sqrt(sure + 1)
+    error = (fresh - forecast * leads - ROUNDING) / math.sqrt(leads)
+    excess = max(error - A_JUMP * learned.error_usually * scatter, 0)
+    jump = old.jump + (excess - old.jump) * _rate(leads, QUICK_LEADS)
 
-    record = _record(record, settings, reading, held, seconds, lead)
-    gain = -math.log(settings.time_short) * record.gain  # as if large errors were exponentially rare
+    record = _record(state, settings, reading, seconds, lead)
+    # As if large errors were exponentially rare.
+    caution, gain = math.log(settings.time_short, 0.001), _gain(record, settings.time_short, age, lead)
     current = Round(*current[:3], current.rise + change, min(current.least_size, float(reading.size)))
     if now - current.opened >= lead - interval / 2:
-        learned = _learn(learned, current, reading, min(old.margin, held), gain, now)
-        if old.surge > 1:  # the servers of a surge are Ready, and hide how many are being replaced
-            learned = learned._replace(replacing=max(learned.replacing, state.learned.replacing))
-        current = Round(now, momentum, _growth(learned, momentum))
+        most = min(old.margin, held) + 1
+        learned, trend = _learn(state, current, reading, most, USUALLY * caution * gain, now)
+        current = Round(now, quick, slow)
     if slot(now) != slot(old.at):
         before = error_at(time_of_day, old.at)
         after = before + (learned.worst_in_slot - before) / TIME_OF_DAY_DAYS
         time_of_day, learned = with_error_at(time_of_day, old.at, after), learned._replace(worst_in_slot=0)
 
+    usual = learned.error_usually * scatter
     at_this_time = max(error_at(time_of_day, now), error_at(time_of_day, now + lead))
-    lately, at_this_time = (max(each - UNUSUAL * usual, 0) for each in (learned.error_lately, at_this_time))
-    error = usual + JUMP * jump + lately + TIME_OF_DAY * at_this_time
-    margin = max(gain * error, _first_margin(sure, per_server, age))
+    bursty = 1 + BURSTY * usual / (sure + 1)
+    standing = gain * bursty * (USUALLY * usual + TIME_OF_DAY * at_this_time)
+    lately, daily = max(learned.error_lately - UNUSUAL * usual, 0), max(at_this_time - UNUSUAL * usual, 0)
+    passing = JUMP * jump + LATELY * lately + daily
+    # One more, since a Fleet is full as soon as the last is taken.
+    margin = max(caution * (standing + passing) + min(sure, 1), _first_margin(sure, per_server, age))
     if hidden := reading.hides_demand:
         surge = max(old.surge + SURGE_PER_RISE * revealed, SURGE * max(margin, per_server))
         surge = min(surge, TIMES_THE_PEAK * (peak + held))
     else:  # it adds nothing more to what is there
-        there = max(reading.size - used - learned.replacing * used, 0)
-        surge = min(old.surge * math.exp(-leads / SURGE_LEADS), there)
-    recent = Recent(now, used, interval, age, peak, margin, momentum, jump, surge, hidden)
-    return State(recent, record, learned, current, time_of_day)
+        surge = min(old.surge * math.exp(-leads), max(reading.size - used - learned.replacing * used, 0))
+    recent = Recent(now, used, interval, age, peak, margin, quick, slow, jump, surge, hidden)
+    return State(recent, record, learned, trend, current, time_of_day)
 
 
 def _learn(
-    learned: Learned, closed: Round, reading: Reading, margin: float, gain: float, now: float
-) -> Learned:
-    """Early on, each average is that of all the rounds so far."""
-    rounds, seconds, error = learned.rounds + 1, now - closed.opened, closed.rise - closed.forecast
+    state: State, closed: Round, reading: Reading, most: float, multiple: float, now: float
+) -> tuple[Learned, Trend]:
+    """No error counts for more than `most`, which is about `multiple` times the error that was expected."""
+    learned, trend = state.learned, state.trend
+    rounds, seconds, scatter = learned.rounds + 1, now - closed.opened, math.sqrt(reading.used + 1)
 
     def average(old: float, new: float, memory: float) -> float:
+        """Early on, that of all the rounds so far."""
         return old + (new - old) * max(_rate(seconds, memory), 1 / rounds)
 
-    size, scatter = min(max(abs(error) - ROUNDING, 0), margin + 1), math.sqrt(reading.used + 1)
-    usual = size if rounds <= FIRST_ROUNDS else min(size, OUTLIER * learned.error_usually * scatter + 1)
-    # Servers that cannot start look like replacements, so this may grow only by a margin at a time.
-    missing, expected = (
-        max(closed.least_size - reading.used - reading.free, 0),
-        learned.replacing * reading.used,
-    )
-    more = min(missing - expected, margin + 1) / max(reading.used, FIRST_SERVERS * reading.per_server)
-    # A round counts less in the fit the more it was expected to be off, or was off, so no spike takes over.
-    weight, share = closed.momentum / ((margin / gain) ** 2 + 0.2 * error**2 + 0.25), _rate(seconds, DAY)
-    return Learned(
+    # Servers that cannot start look like replacements, so these may grow only by a margin at a time.
+    missing = max(closed.least_size - reading.used - reading.free, 0)
+    more = min(missing - learned.replacing * reading.used, most)
+    if state.recent.surge > 1:  # its servers are Ready, and hide how many are being replaced
+        more = max(more, 0)
+    replacing = learned.replacing + more / max(reading.used, FIRST_SERVERS * reading.per_server)
+    error = closed.rise - trend.quick * closed.quick - trend.slow * closed.slow
+    size = min(max(abs(error) - ROUNDING, 0), most)
+    usual = size if rounds <= FIRST_ROUNDS else min(size, UNUSUAL * learned.error_usually * scatter + 1)
+    if reading.hides_demand:  # use stands still, which is no sign that demand does
+        usual = max(usual, learned.error_usually * scatter)
+    learned = Learned(
         rounds,
-        average(learned.error_lately, size, LATELY_SECONDS),
-        average(learned.error_usually, usual / scatter, USUALLY_SECONDS),
-        max(learned.worst_in_slot, min(error - ROUNDING, 2 * (margin + 1))),
-        min(max(average(learned.replacing, learned.replacing + more, REPLACING_SECONDS), 0), TIMES_THE_PEAK),
-        learned.momentum_squared + share * (weight * closed.momentum - learned.momentum_squared),
-        learned.momentum_times_rise + share * (weight * closed.rise - learned.momentum_times_rise),
+        average(learned.error_lately, size, HOUR),
+        average(learned.error_usually, usual / scatter, DAY),
+        max(learned.worst_in_slot, min(error - ROUNDING, most)),
+        min(max(average(learned.replacing, replacing, REPLACING_SECONDS), 0), TIMES_THE_PEAK),
     )
+    # A round counts less in the fit the more it was expected to be off, or was off, so no spike takes over.
+    variance = (most / multiple) ** 2 + error**2 / 2 + 0.25
+    return learned, trend.moved(closed.quick, closed.slow, closed.rise, variance, _rate(seconds, DAY))
 
 
-def _record(
-    record: Record, settings: Settings, reading: Reading, held: float, seconds: float, lead: float
-) -> Record:
-    """The gain rises little while the Fleet is within its allowance, and much when it is over.
+def _record(state: State, settings: Settings, reading: Reading, seconds: float, lead: float) -> Record:
+    """A shortage is over when more servers have started, and the surge has passed.
 
-    It stands still while a bound or another policy sizes the Fleet, and does not rise in a cold start.
+    So where the cluster has no room, each flicker of Ready belongs to the same one. Neither a cold start nor
+    time at the maximum is blamed.
     """
-    seen, seconds_full, blamed, lately, gain, lasting = record
-    target, full = settings.time_short, reading.asked and reading.free <= 0
-    # In lead times, beyond what an ordinary hour may have. A flicker of Ready does not begin it anew.
-    shortage = (lately - 3 * target) * HOUR / lead
-    lately += (reading.hides_demand - lately) * _rate(seconds, HOUR)
-    pace = seconds / (lead + target * DAY / 2)
-    if shortage < BLAMED_LEADS:  # until then it may turn out to be an outage, which undoes the rise
-        nearer = (gain / lasting) ** _rate(seconds, FORGETTING_SECONDS)
-        gain, lasting = gain / nearer ** (1 - LASTING), lasting * nearer**LASTING
-    if shortage > OUTAGE_LEADS:
-        gain = min(gain, lasting)
-    elif reading.hides_demand:
-        bounded = reading.size >= settings.max_replicas * reading.per_server
-        if shortage < BLAMED_LEADS and not bounded and seen > FIRST_SECONDS:
-            spent = blamed / (target * seen + FIRST_ALLOWANCE_LEADS * lead)
-            gain *= math.exp(min(GAIN_RISE + GAIN_RISE_WHEN_SPENT * spent**2, STEEPEST_RISE) * pace)
-            blamed += seconds
-    elif reading.asked and 0 < reading.free <= 2 * held and shortage < 0.1:
-        fall = math.exp(-GAIN_FALL * target * pace)
-        gain, lasting = gain * fall, lasting * fall
-    fade, gain = math.exp(-seconds / WEEK), min(max(gain, 1 / GAIN_RANGE), GAIN_RANGE)
-    return Record(
-        seen * fade + seconds, seconds_full * fade + full * seconds, blamed * fade, lately, gain, lasting
-    )
+    old, (seen, seconds_full, pending, awaited, longest, second, blamed) = state.recent, state.record
+    if reading.hides_demand:
+        awaited = reading.used + old.margin / 2
+        if seen > FIRST_SECONDS and reading.size < settings.max_replicas * reading.per_server:
+            pending += seconds
+    elif reading.used + reading.free >= awaited:
+        awaited = 0
+        if pending and old.surge <= old.margin:
+            least, second, longest = sorted((_blame(pending, lead), second, longest))
+            pending, blamed = 0, blamed + least
+    fade, forget = math.exp(-seconds / WEEK), math.exp(-seconds / BLAME_SECONDS)
+    seconds_full = seconds_full * fade + (reading.asked and reading.free <= 0) * seconds
+    earlier = longest * forget, second * forget, blamed * forget
+    return Record(seen * fade + seconds, seconds_full, pending, awaited, *earlier)
+
+
+def _blame(seconds_full: float, lead: float) -> float:
+    """How much of a shortage counts against the allowance."""
+    return 0 if seconds_full > OUTAGE_LEADS * lead else min(seconds_full, lead)
+
+
+def _gain(record: Record, time_short: float, age: float, lead: float) -> float:
+    """It is at its most well before the allowance is spent, since not all time short is blamed."""
+    allowance = time_short * BLAME_SECONDS * _rate(age, BLAME_SECONDS) + FIRST_ALLOWANCE_LEADS * lead
+    blamed = record.blamed + min(_blame(record.pending, lead), record.second_longest)
+    spent = (blamed - max(allowance - RESERVE_LEADS * lead, 0) / 2) / allowance
+    steered = max(math.exp(min(STEEPNESS * spent, math.log(MOST_GAIN))), LEAST_GAIN)
+    return steered * (1 + YOUNG * math.exp(-age / YOUNG_SECONDS))
 
 
 def _rate(seconds: float, memory: float) -> float:

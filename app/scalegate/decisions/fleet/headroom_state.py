@@ -8,7 +8,7 @@ import binascii
 import math
 import struct
 import zlib
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple, Self
 
 from scalegate.decisions.kube.objects import Json
@@ -32,8 +32,9 @@ class Recent(NamedTuple):
     peak: float = 0
     """The most that was used at two syncs in a row. It fades over a week."""
     margin: float = 0
-    momentum: float = 0
-    """The sum of the latest changes."""
+    quick: float = 0
+    slow: float = 0
+    """The sums of the latest changes, over a moment and over about a lead time."""
     jump: float = 0
     """By how much the last change exceeded the forecast and its usual error."""
     surge: float = 0
@@ -42,18 +43,19 @@ class Recent(NamedTuple):
 
 
 class Record(NamedTuple):
-    """How full the Fleet has been, mostly over the last week."""
+    """How full the Fleet has been."""
 
     seconds_seen: float = 0
     seconds_full: float = 0
-    seconds_blamed: float = 0
-    """The part of those that more spare might have prevented."""
-    share_lately: float = 0
-    """Of about the last hour."""
-    gain: float = 1
-    """As a multiple of what it began with."""
-    lasting_gain: float = 1
-    """What the gain returns to after a shortage."""
+    """Both mostly of the last week."""
+    pending: float = 0
+    """Seconds of the shortage that is not over yet. It may still turn out to be an outage."""
+    awaited: float = 0
+    """How much has to have started for that shortage to be over. 0 once it has."""
+    longest: float = 0
+    second_longest: float = 0
+    blamed: float = 0
+    """Seconds of two earlier shortages, which are forgiven, and of all the others."""
 
 
 class Learned(NamedTuple):
@@ -66,17 +68,42 @@ class Learned(NamedTuple):
     worst_in_slot: float = 0
     replacing: float = 0
     """As a share of what is used."""
-    momentum_squared: float = 0
-    momentum_times_rise: float = 0
-    """With the field before it, the two averages of a least-squares fit."""
+
+
+class Trend(NamedTuple):
+    """A least-squares fit of a round's rise to the quick and the slow sum of the changes before it."""
+
+    quick: float = 0
+    slow: float = 0
+    """Their weights: positive where a rise tends to go on, and negative where it falls back."""
+    quick_squared: float = 0
+    quick_times_slow: float = 0
+    slow_squared: float = 0
+    quick_times_rise: float = 0
+    slow_times_rise: float = 0
+
+    @classmethod
+    def solved(cls, *averages: float) -> Self:
+        """A little is added to the squares, so that flat demand and a straight ramp have a solution too."""
+        quick_squared, both, slow_squared, by_quick, by_slow = averages
+        quick_squared, slow_squared = 1.001 * quick_squared + 0.001, 1.001 * slow_squared + 0.001
+        determinant = max(quick_squared * slow_squared - both * both, 1e-6)
+        quick = (by_quick * slow_squared - by_slow * both) / determinant
+        slow = (by_slow * quick_squared - by_quick * both) / determinant
+        return cls(min(max(quick, -10), 10), min(max(slow, -10), 10), *averages)
+
+    def moved(self, quick: float, slow: float, rise: float, variance: float, share: float) -> Self:
+        products = quick * quick, quick * slow, slow * slow, quick * rise, slow * rise
+        pairs = zip(self[2:], products, strict=True)
+        return self.solved(*[old + share * (new / variance - old) for old, new in pairs])
 
 
 class Round(NamedTuple):
     """The lead time that is under way: how it began, and what has happened since."""
 
     opened: float
-    momentum: float = 0
-    forecast: float = 0
+    quick: float = 0
+    slow: float = 0
     rise: float = 0
     least_size: float = 1e30
     """All of that should have started by its end."""
@@ -86,6 +113,7 @@ class State(NamedTuple):
     recent: Recent
     record: Record
     learned: Learned
+    trend: Trend
     round: Round
     time_of_day: bytes
     """For each slot, the worst error that it brings on an average day."""
@@ -101,36 +129,37 @@ class State(NamedTuple):
             numbers = {VERSION: _NUMBERS.unpack, 2: _from_version_2}[stored["version"]](packed)
         except (KeyError, TypeError, ValueError, OverflowError, struct.error):
             return None
-        recent, record, learned, current = (kind(*numbers[place]) for kind, place in _PLACES)
-        positive = min(recent.interval, record.gain, record.lasting_gain) > 0
-        sound = math.hypot(*numbers) < 1e60 and positive and min(recent.age, *record, *learned[:-1]) >= 0
-        return cls(recent, record, learned, current, time_of_day) if sound else None
+        recent, record, learned, trend, current = (kind(*numbers[place]) for kind, place in _PLACES)
+        least = min(recent.age, *record, *learned, trend.quick_squared, trend.slow_squared)
+        sound = math.hypot(*numbers) < 1e60 and recent.interval > 0 and least >= 0
+        return cls(recent, record, learned, trend, current, time_of_day) if sound else None
 
     def as_json(self) -> Json:
         """Packed, since it is read at every sync. As a merge patch it replaces a stored state whole."""
-        data = _NUMBERS.pack(*self.recent, *self.record, *self.learned, *self.round) + self.time_of_day
+        data = _NUMBERS.pack(*chain(*self[:-1])) + self.time_of_day
         return {"version": VERSION, "data": base64.b64encode(data).decode(), "checksum": zlib.crc32(data)}
 
 
-_KINDS: tuple[Any, ...] = Recent, Record, Learned, Round
+_KINDS: tuple[Any, ...] = Recent, Record, Learned, Trend, Round
 _ENDS = list(accumulate((len(kind._fields) for kind in _KINDS), initial=0))
 _PLACES = [(kind, slice(*ends)) for kind, ends in zip(_KINDS, pairwise(_ENDS), strict=True)]
 _NUMBERS = struct.Struct(f"<{_ENDS[-1]}d")
 
 
 def _from_version_2(packed: bytes) -> tuple[float, ...]:
-    """Its gain wound up in a long shortage, so a raised one is believed only if there has been none."""
+    """Enough of its shortages stay blamed to give about the same gain, unless a long one wound that up."""
     old = struct.unpack("<33d", packed)
     at, used, _, _, interval, age, _, _, _, margin = old[:10]
     seen, full, blamed, _, log_gain = old[11:16]
     rounds, lately, usually, worst, replacing = old[16:21]
     if full > HOUR / 2:
-        blamed, log_gain, margin = 0, min(log_gain, 0), margin / math.exp(max(log_gain, 0))
-    gain = math.exp(log_gain)
+        log_gain, margin = 0, margin / math.exp(max(log_gain, 0))
     return (
         *Recent(at, used, interval, age, used, margin),
-        *Record(seen, full, blamed, 0, gain, gain),
-        *Learned(rounds, lately, usually / math.sqrt(used + 1), worst, replacing, old[25], old[27]),
+        *Record(seen, full, blamed=blamed * max(log_gain, 0) / 4.5),
+        *Learned(rounds, lately, usually / math.sqrt(used + 1), worst, replacing),
+        # Its slow sum reached back 2.5 times as far.
+        *Trend.solved(0, 0, old[25] / 2.5**2, 0, old[27] / 2.5),
         *Round(at),
     )
 
