@@ -3,6 +3,7 @@
 A trace is cut to two weeks, scaled to a mean number of servers, and interpolated to the 30 s of a sync.
 Players come and go at random around it. Headroom starts cold, and runs the real decision. The Buffer is the
 size or percentage with the fewest idle servers among those that are full for no longer than Headroom was.
+Values are rounded up as they are read, so multiply a trace of small fractions first.
 
 It exits 1 if a target is missed. It has no `ROWS`, since the traces are not part of the project.
 """
