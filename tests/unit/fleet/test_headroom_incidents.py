@@ -73,6 +73,14 @@ def test_a_ceiling_that_is_reached_every_day_does_not_add_up():
     assert idle(runs[-2]) < 1.3 * idle(runs[1])
 
 
+def test_hours_at_the_maximum_do_not_pass_for_calm_demand():
+    ends, cap = [START + 13 * HOUR], during(START, 12 * HOUR, 400)
+    usual, capped = (
+        Loop(steady(500, START + 16 * HOUR), ends, REUSE, **how) for how in ({}, {"maximum": cap})
+    )
+    assert idle(capped.runs[1]) > 0.9 * idle(usual.runs[1])
+
+
 @each_model
 @pytest.mark.parametrize("start", [6 * HOUR, 5 * DAY], ids=["young", "mature"])
 def test_two_surprises_in_a_row_are_both_forgotten(setup, start):
