@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from scalegate.decisions.fleet.headroom import Reading, step
-from scalegate.decisions.fleet.sessions import Sample
+from scalegate.decisions.fleet.sessions import Sample, Setup
 from tests.objects.demand import DAY, HOUR
 from tests.rig.tools import ROOT
 from tests.unit.fleet.loop import EXACT, EXITS, REUSE, SETTINGS, Loop, during, idle, steady
@@ -71,6 +71,22 @@ def test_a_ceiling_that_is_reached_every_day_does_not_add_up():
         steady(100, 4.6 * DAY), ends, EXITS, room=lambda now: during(START, HOUR, 100)(now % DAY)
     ).runs
     assert idle(runs[-2]) < 1.3 * idle(runs[1])
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+@pytest.mark.parametrize(
+    ("setup", "room"), [(REUSE, 530), (Setup(30, 210, 1, 600), 720)], ids=["reuse", "exits"]
+)
+def test_a_cluster_that_is_barely_large_enough_is_one_incident_however_often_it_is_full(setup, room, seed):
+    start = 4 * DAY
+    trace, ends = steady(500, start + 13 * HOUR), [start + 10 * HOUR]
+    settings = SETTINGS._replace(startup_seconds=setup.startup_seconds)
+    usual, cramped = (
+        Loop(trace, ends, setup, settings, seed, **how)
+        for how in ({}, {"room": during(start, 8 * HOUR, room)})
+    )
+    assert len(cramped.runs[0].shortages) > 3
+    assert idle(cramped.runs[1]) < 1.3 * idle(usual.runs[1])
 
 
 def test_hours_at_the_maximum_do_not_pass_for_calm_demand():

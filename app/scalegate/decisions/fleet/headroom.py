@@ -281,7 +281,9 @@ def _record(state: State, settings: Settings, reading: Reading, seconds: float, 
     """
     old, (seen, seconds_full, pending, awaited, longest, second, blamed) = state.recent, state.record
     if reading.hides_demand:
-        awaited = reading.used + old.margin / 2
+        # More than chance brings, when fewer replacements happen to be starting.
+        by_chance = 3 * math.sqrt(state.learned.replacing * reading.used * reading.per_server)
+        awaited = reading.used + by_chance + old.margin / 2
         if seen > FIRST_SECONDS and reading.size < settings.max_replicas * reading.per_server:
             pending += seconds
     elif reading.used + reading.free >= awaited:
