@@ -156,6 +156,7 @@ def _from_version_2(packed: bytes) -> tuple[float, ...]:
         log_gain, margin = 0, margin / math.exp(max(log_gain, 0))
     return (
         *Recent(at, used, interval, age, used, margin),
+        # It had steered to spend about its whole allowance. 4.5 is the gain's STEEPNESS.
         *Record(seen, full, blamed=blamed * max(log_gain, 0) / 4.5),
         *Learned(rounds, lately, usually / math.sqrt(used + 1), worst, replacing),
         # Its slow sum reached back 2.5 times as far.
