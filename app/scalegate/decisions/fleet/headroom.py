@@ -26,6 +26,7 @@ from scalegate.decisions.fleet.headroom_state import (
     DAY,
     HOUR,
     NO_DAYS,
+    STEEPNESS,
     Learned,
     Recent,
     Record,
@@ -35,6 +36,7 @@ from scalegate.decisions.fleet.headroom_state import (
     error_at,
     slot,
     with_error_at,
+    within,
 )
 from scalegate.decisions.fleet.outcomes import MAX_REPLICAS
 
@@ -58,7 +60,7 @@ BURSTY = 3.5
 
 YOUNG, YOUNG_SECONDS = 0.75, 2.5 * DAY
 """What the gain has extra in the first days, when it has seen no rare rise."""
-STEEPNESS, LEAST_GAIN, MOST_GAIN = 4.5, 0.75, 20
+LEAST_GAIN, MOST_GAIN = 0.75, 20
 """The least is about what independent players need, so that no quiet week leaves a Fleet unprepared."""
 RESERVE_LEADS = 10
 """An allowance this small is kept for rare rises. Half of the rest is meant to be spent."""
@@ -162,8 +164,7 @@ def _spare(state: State, reading: Reading) -> int:
 def _growth(state: State) -> float:
     """The forecast, and more the more it rests on the last moment: a rise may steepen and a fall may turn."""
     recent, trend = state.recent, state.trend
-    quick = trend.quick * recent.quick
-    return quick + trend.slow * recent.slow + min(abs(quick), recent.margin / 2)
+    return trend.forecast(recent) + min(abs(trend.quick * recent.quick), recent.margin / 2)
 
 
 def _first_margin(used: float, per_server: int, age: float) -> float:
@@ -195,11 +196,10 @@ def _advance(state: State, settings: Settings, reading: Reading, now: float) -> 
     interval = old.interval + (seconds - old.interval) * seconds / (seconds + 8 * old.interval)
     lead = settings.startup_seconds + interval
     leads, age, sure = seconds / lead, old.age + seconds, min(used, old.used)
-    peak = max(old.peak * math.exp(-seconds / WEEK), sure)
-    forecast = trend.quick * old.quick + trend.slow * old.slow
+    peak, forecast = max(old.peak * math.exp(-seconds / WEEK), sure), trend.forecast(old)
 
     held = min(max(old.margin, old.surge) + abs(forecast), TIMES_THE_PEAK * peak) + 2 * per_server
-    change = _within(used - old.used, held) if abs(used - old.used) < TIMES_THE_PEAK * held else 0
+    change = within(used - old.used, held) if abs(used - old.used) < TIMES_THE_PEAK * held else 0
     # What comes to light after a shortage tells of our own servers arriving, not of where demand is going.
     fresh, revealed = (0, change) if old.hidden else (change, 0)
     quick = old.quick * math.exp(-leads / QUICK_LEADS) + fresh
@@ -256,7 +256,7 @@ def _learn(
     if state.recent.surge > 1:  # its servers are Ready, and hide how many are being replaced
         more = max(more, 0)
     replacing = learned.replacing + more / max(reading.used, FIRST_SERVERS * reading.per_server)
-    error = closed.rise - trend.quick * closed.quick - trend.slow * closed.slow
+    error = closed.rise - trend.forecast(closed)
     size = min(max(abs(error) - ROUNDING, 0), most)
     usual = size if rounds <= FIRST_ROUNDS else min(size, UNUSUAL * learned.error_usually * scatter + 1)
     if reading.hides_demand:  # use stands still, which is no sign that demand does
@@ -314,7 +314,3 @@ def _gain(record: Record, time_short: float, age: float, lead: float) -> float:
 def _rate(seconds: float, memory: float) -> float:
     """How far an average that forgets over `memory` moves towards a value that lasted `seconds`."""
     return -math.expm1(-seconds / memory)
-
-
-def _within(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)

@@ -20,6 +20,8 @@ SLOTS = 96
 """Quarters of an hour, in UTC."""
 _SLOT = struct.Struct("<f")
 NO_DAYS = bytes(SLOTS * _SLOT.size)
+STEEPNESS = 4.5
+"""The logarithm of the gain, once the whole allowance is blamed."""
 
 
 class Recent(NamedTuple):
@@ -90,7 +92,10 @@ class Trend(NamedTuple):
         determinant = max(quick_squared * slow_squared - both * both, 1e-6)
         quick = (by_quick * slow_squared - by_slow * both) / determinant
         slow = (by_slow * quick_squared - by_quick * both) / determinant
-        return cls(min(max(quick, -10), 10), min(max(slow, -10), 10), *averages)
+        return cls(within(quick, 10), within(slow, 10), *averages)
+
+    def forecast(self, sums: "Recent | Round") -> float:
+        return self.quick * sums.quick + self.slow * sums.slow
 
     def moved(self, quick: float, slow: float, rise: float, variance: float, share: float) -> Self:
         products = quick * quick, quick * slow, slow * slow, quick * rise, slow * rise
@@ -156,13 +161,17 @@ def _from_version_2(packed: bytes) -> tuple[float, ...]:
         log_gain, margin = 0, margin / math.exp(max(log_gain, 0))
     return (
         *Recent(at, used, interval, age, used, margin),
-        # It had steered to spend about its whole allowance. 4.5 is the gain's STEEPNESS.
-        *Record(seen, full, blamed=blamed * max(log_gain, 0) / 4.5),
+        # It had steered to spend about its whole allowance.
+        *Record(seen, full, blamed=blamed * max(log_gain, 0) / STEEPNESS),
         *Learned(rounds, lately, usually / math.sqrt(used + 1), worst, replacing),
         # Its slow sum reached back 2.5 times as far.
         *Trend.solved(0, 0, old[25] / 2.5**2, 0, old[27] / 2.5),
         *Round(at),
     )
+
+
+def within(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
 
 
 def slot(time: float) -> int:
