@@ -130,6 +130,17 @@ def test_shortages_that_keep_coming_raise_the_margin_until_they_stop(every):
     assert full(later) < 0.0015
 
 
+def test_spikes_at_low_load_are_met_without_multiplying_the_margin_at_high_load():
+    def level(time):
+        wave = max(30, -3000 * math.cos(time / DAY * 2 * math.pi))
+        return wave + 100 * (wave == 30 and time % 9700 < 120)
+
+    ends = [5 * DAY + hour * HOUR for hour in (0, 4, 10, 14)]
+    _, night, _, noon, _, _ = loop(demand(6, level), ends)
+    assert night.seconds_full == 0
+    assert idle(noon) < 3 * idle(night)
+
+
 def test_servers_that_exit_after_each_session_are_replaced_in_time():
     run, last = loop(
         demand(2, lambda time: 5 * daily(time), 0), (), SETTINGS._replace(time_short=0.01), setup=EXITS

@@ -185,7 +185,7 @@ def _resume(state: State, reading: Reading, now: float) -> State:
     """
     old = state.recent
     interval = min(max(now - old.at, old.interval), 2 * old.interval)
-    recent = Recent(now, reading.used, interval, old.age, old.peak, old.margin)
+    recent = Recent(now, reading.used, interval, old.age, old.peak, old.margin, old.mean_standing)
     return state._replace(recent=recent, round=Round(now))
 
 
@@ -211,11 +211,12 @@ def _advance(state: State, settings: Settings, reading: Reading, now: float) -> 
 
     record = _record(state, settings, reading, seconds, lead)
     # As if large errors were exponentially rare.
-    caution, gain = math.log(settings.time_short, 0.001), _gain(record, settings.time_short, age, lead)
+    caution = math.log(settings.time_short, 0.001)
+    gain, young = _gain(record, settings.time_short, age, lead), 1 + YOUNG * math.exp(-age / YOUNG_SECONDS)
     current = Round(*current[:3], current.rise + change, min(current.least_size, float(reading.size)))
     if now - current.opened >= lead - interval / 2:
         most = min(old.margin, held) + 1
-        learned, trend = _learn(state, current, reading, most, USUALLY * caution * gain, now)
+        learned, trend = _learn(state, current, reading, most, USUALLY * caution * gain * young, now)
         current = Round(now, quick, slow)
     if slot(now) != slot(old.at):
         before = error_at(time_of_day, old.at)
@@ -225,7 +226,10 @@ def _advance(state: State, settings: Settings, reading: Reading, now: float) -> 
     usual = learned.error_usually * scatter
     at_this_time = max(error_at(time_of_day, now), error_at(time_of_day, now + lead))
     bursty = 1 + BURSTY * usual / (sure + 1)
-    standing = gain * bursty * (USUALLY * usual + TIME_OF_DAY * at_this_time)
+    standing = bursty * (USUALLY * usual + TIME_OF_DAY * at_this_time)
+    mean_standing = old.mean_standing + (standing - old.mean_standing) * seconds / min(age, DAY)
+    # A spike is no smaller at low load, so what shortages add is the same all day.
+    standing = young * (min(gain, 1) * standing + max(gain - 1, 0) * mean_standing)
     lately, daily = max(learned.error_lately - UNUSUAL * usual, 0), max(at_this_time - UNUSUAL * usual, 0)
     passing = JUMP * jump + LATELY * lately + daily
     # One more, since a Fleet is full as soon as the last is taken.
@@ -235,7 +239,7 @@ def _advance(state: State, settings: Settings, reading: Reading, now: float) -> 
         surge = min(surge, TIMES_THE_PEAK * (peak + held))
     else:  # it adds nothing more to what is there
         surge = min(old.surge * math.exp(-leads), max(reading.size - used - learned.replacing * used, 0))
-    recent = Recent(now, used, interval, age, peak, margin, quick, slow, jump, surge, hidden)
+    recent = Recent(now, used, interval, age, peak, margin, mean_standing, quick, slow, jump, surge, hidden)
     return State(recent, record, learned, trend, current, time_of_day)
 
 
@@ -307,8 +311,7 @@ def _gain(record: Record, time_short: float, age: float, lead: float) -> float:
     allowance = time_short * BLAME_SECONDS * _rate(age, BLAME_SECONDS) + FIRST_ALLOWANCE_LEADS * lead
     blamed = record.blamed + min(_blame(record.pending, lead), record.second_longest)
     spent = (blamed - max(allowance - RESERVE_LEADS * lead, 0) / 2) / allowance
-    steered = max(math.exp(min(STEEPNESS * spent, math.log(MOST_GAIN))), LEAST_GAIN)
-    return steered * (1 + YOUNG * math.exp(-age / YOUNG_SECONDS))
+    return max(math.exp(min(STEEPNESS * spent, math.log(MOST_GAIN))), LEAST_GAIN)
 
 
 def _rate(seconds: float, memory: float) -> float:

@@ -34,6 +34,8 @@ class Recent(NamedTuple):
     peak: float = 0
     """The most that was used at two syncs in a row. It fades over a week."""
     margin: float = 0
+    mean_standing: float = 0
+    """What the usual errors have called for over about a day, before the gain."""
     quick: float = 0
     slow: float = 0
     """The sums of the latest changes, over a moment and over about a lead time."""
@@ -157,10 +159,11 @@ def _from_version_2(packed: bytes) -> tuple[float, ...]:
     at, used, _, _, interval, age, _, _, _, margin = old[:10]
     seen, full, blamed, _, log_gain = old[11:16]
     rounds, lately, usually, worst, replacing = old[16:21]
+    standing = margin / math.exp(max(log_gain, 0))
     if full > HOUR / 2:
-        log_gain, margin = 0, margin / math.exp(max(log_gain, 0))
+        log_gain, margin = 0, standing
     return (
-        *Recent(at, used, interval, age, used, margin),
+        *Recent(at, used, interval, age, used, margin, standing),
         # It had steered to spend about its whole allowance.
         *Record(seen, full, blamed=blamed * max(log_gain, 0) / STEEPNESS),
         *Learned(rounds, lately, usually / math.sqrt(used + 1), worst, replacing),
